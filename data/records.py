@@ -1,8 +1,9 @@
 """One question with its texts and labels, as every file reader returns it."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .errors import InputError
 
@@ -38,6 +39,8 @@ class ReadingExample:
     def __post_init__(self) -> None:
         check_question(self.question)
         object.__setattr__(self, "passages", checked_texts(self.passages, "passages"))
+        if self.answers is not None:
+            object.__setattr__(self, "answers", _checked_answers(self.answers))
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -61,6 +64,8 @@ class RankingExample:
     def __post_init__(self) -> None:
         check_question(self.question)
         object.__setattr__(self, "candidates", checked_texts(self.candidates, "candidates"))
+        if self.labels is not None:
+            object.__setattr__(self, "labels", _checked_labels(self.labels, len(self.candidates)))
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -86,10 +91,18 @@ def check_question(question: object) -> None:
         )
 
 
+def is_list(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def checked_list(items: Any, name: str, of: str = "strings") -> tuple[Any, ...]:
+    if not is_list(items):
+        raise InputError(f"{name} must be a list of {of}, not {type(items).__name__}")
+    return tuple(items)
+
+
 def checked_texts(texts: object, name: str) -> tuple[str, ...]:
-    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
-        raise InputError(f"{name} must be a list of strings, not {type(texts).__name__}")
-    checked = tuple(texts)
+    checked = checked_list(texts, name)
     if not checked:
         raise InputError(f"the list of {name} is empty")
     if len(checked) > MAX_TEXTS:
@@ -102,4 +115,28 @@ def checked_texts(texts: object, name: str) -> tuple[str, ...]:
                 f"{name}[{index}] has {len(text):,} characters; "
                 f"the limit is {MAX_TEXT_CHARACTERS:,}"
             )
+    return checked
+
+
+def checked_label(label: Any) -> float:
+    try:
+        number = float(label)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not 0 <= number < math.inf:
+        raise InputError(f"a label must be true, false or a number from 0 up, not {label!r:.40}")
+    return number
+
+
+def _checked_labels(labels: object, candidates: int) -> tuple[float, ...]:
+    checked = tuple(map(checked_label, checked_list(labels, "labels", of="numbers")))
+    if len(checked) != candidates:
+        raise InputError(f"there are {len(checked)} labels for {candidates} candidates")
+    return checked
+
+
+def _checked_answers(answers: object) -> tuple[str, ...]:
+    checked = checked_list(answers, "answers")
+    if checked and not all(answer.strip() for answer in checked_texts(checked, "answers")):
+        raise InputError("an answer is blank; an empty list means that there is no answer")
     return checked
