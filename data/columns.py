@@ -10,7 +10,9 @@ from .files import listed
 from .options import Request
 
 MAX_TITLE_ROWS = 50
-MAX_COLUMNS = 1_000
+MAX_COLUMNS = 16_384
+MAX_CELLS = 50_000_000
+TITLE_ROWS = "rows above the header left out"
 HEADERLESS = ("question", "text", "label")
 
 # Each role's usual names, in tiers: a later tier counts only if no column has an earlier name.
@@ -37,10 +39,17 @@ class Table(NamedTuple):
     rows: Sequence[tuple[str, Sequence[Any]]]
 
 
+def check_shape(rows: int, columns: int, name: str) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{name}: the table spans {rows:,} rows and {columns:,} columns; the limits are "
+            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells, blank ones included"
+        )
+
+
 def table_of_records(records: Sequence[tuple[str, Mapping[str, Any]]], request: Request) -> Table:
     header = list(dict.fromkeys(key for _, record in records for key in record))
-    if len(header) > MAX_COLUMNS:
-        raise InputError(f"{request.name}: the records have over {MAX_COLUMNS:,} different keys")
+    check_shape(len(records), len(header), request.name)
     return Table(header, [(place, [*map(record.get, header)]) for place, record in records])
 
 
@@ -72,8 +81,10 @@ def header_score(cells: Sequence[object], named: Mapping[str, str]) -> int:
 
 def is_headerless(cells: Sequence[object]) -> bool:
     """Whether a first row is a question, a sentence and a label, as in NLPCC's DBQA."""
-    label = str(cells[-1]).strip().lower() if len(cells) == len(HEADERLESS) else ""
-    return re.fullmatch(r"\d(\.\d+)?|true|false", label) is not None
+    texts = [str(cell).strip().lower() for cell in cells]
+    if len(texts) != len(HEADERLESS) or texts == ["0", "1", "2"]:  # pandas's default header
+        return False
+    return re.fullmatch(r"\d(\.\d+)?|true|false", texts[-1]) is not None
 
 
 def _matches(header: Sequence[object], named: Mapping[str, str]) -> dict[str, list[int]]:

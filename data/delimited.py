@@ -4,10 +4,17 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
-from .columns import MAX_COLUMNS, MAX_TITLE_ROWS, Table, header_score, is_headerless
+from .columns import (
+    MAX_COLUMNS,
+    MAX_TITLE_ROWS,
+    TITLE_ROWS,
+    Table,
+    check_shape,
+    header_score,
+    is_headerless,
+)
 from .options import Request
 from .records import MAX_TEXT_CHARACTERS
 
@@ -28,9 +35,11 @@ def delimited_table(text: str, request: Request) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT_CHARACTERS))
     layout = _layout(text, request)
     width, line = len(layout.cells), layout.title_lines + 1
-    if width > MAX_COLUMNS:
-        raise request.error(f"line {line}", f"the limit is {MAX_COLUMNS:,} columns")
-    body = text.split("\n", layout.title_lines)[-1]
+    *titles, body = text.rstrip("\n").split("\n", layout.title_lines)
+    check_shape(body.count("\n") + 1, width, request.name)
+    for number, title in enumerate(titles, 1):
+        if not _is_blank(title):
+            request.count(TITLE_ROWS, f"line {number}")
     quoted = _is_quoted(body, layout, request)
     too_many = (
         f"there are more cells than the {width} of the first row; "
@@ -38,7 +47,7 @@ def delimited_table(text: str, request: Request) -> Table:
     )
     try:
         frame = pd.read_csv(
-            io.StringIO(body.rstrip("\n")),
+            io.StringIO(body),
             sep=layout.separator,
             names=range(width + 1),  # one to spare, for a separator that ends a line
             dtype=object,
@@ -68,14 +77,14 @@ def _layout(text: str, request: Request) -> _Layout:
     """The first line and separator that make a header, or else the best guess to complain of."""
     layouts = [
         _Layout(separator, number, _cells(line, separator))
-        for number, line in enumerate(islice(io.StringIO(text), MAX_TITLE_ROWS + 1))
-        if line.strip(_SEPARATORS + " \n")
+        for number, line in enumerate(text.split("\n", MAX_TITLE_ROWS + 1)[: MAX_TITLE_ROWS + 1])
+        if not _is_blank(line)
         for separator in _SEPARATORS
     ]
     if not layouts:
         raise request.error("line 1", f"the first {MAX_TITLE_ROWS} lines are blank")
     for layout in layouts[: len(_SEPARATORS)]:
-        if is_headerless(layout.cells) and header_score(layout.cells, request.options.columns) < 2:
+        if is_headerless(layout.cells):
             return layout._replace(has_header=False)
     best = max(layouts, key=lambda layout: header_score(layout.cells, request.options.columns))
     if header_score(best.cells, request.options.columns) > 1:
@@ -84,8 +93,12 @@ def _layout(text: str, request: Request) -> _Layout:
     return max(first_line, key=lambda layout: len(layout.cells))
 
 
+def _is_blank(line: str) -> bool:
+    return not line.strip(_SEPARATORS + " ")
+
+
 def _cells(line: str, separator: str) -> list[str]:
-    line = line[:MAX_TEXT_CHARACTERS].rstrip("\n")
+    line = line[:MAX_TEXT_CHARACTERS]
     if separator == "\t":
         return [cell.strip('" ') for cell in line.split(separator, MAX_COLUMNS)]
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))[: MAX_COLUMNS + 1]

@@ -17,14 +17,14 @@ from .errors import InputError
 
 MAX_HELD_SIZE = 2**30  # of what cannot be streamed: a line, a JSON document or a table
 MAX_EXPANSION = 300  # real text shrinks by a factor of 3 to 40
-EXPANSION_ALLOWANCE = 2**26
+EXPANSION_ALLOWANCE = 2**22
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv")
 CORPUS_SUFFIXES = (".txt", ".md")
 _DATA_SUFFIXES = (*JSON_SUFFIXES, *TABLE_SUFFIXES, *CORPUS_SUFFIXES, ".xlsx", ".xml")
 _NOT_DATA = re.compile(r"(^|/)(\.[^/]|~\$|__MACOSX/|(readme|licen[cs]e)[^/]*$)", re.IGNORECASE)
-_PART = re.compile(r"(.+?\.(?:zip|xlsx)):(.+)", re.IGNORECASE)
+_PART = re.compile(r"(.+?\.(?:zip|xls[xm])):(.+)", re.IGNORECASE)
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 _DAMAGED = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -68,8 +68,9 @@ class DataFile:
             text = io.TextIOWrapper(binary, encoding, errors="surrogateescape")
             try:
                 for number, line in enumerate(iter(lambda: text.readline(MAX_HELD_SIZE), ""), 1):
-                    if _UNDECODED.search(line):
-                        raise InputError(f"{self}, line {number}: {advice}")
+                    if found := _UNDECODED.search(line):
+                        nul = "there is a NUL character, so " if found[0] == "\0" else ""
+                        raise InputError(f"{self}, line {number}: {nul}{advice}")
                     self.check_held(len(line))
                     yield line.removeprefix("\ufeff")
             except UnicodeError:
@@ -85,6 +86,8 @@ class DataFile:
     def read_bytes(self) -> bytes:
         with self._opened() as binary:
             content = binary.read(MAX_HELD_SIZE)
+        if not content:
+            raise InputError(f"{self}: the file is empty")
         self.check_held(len(content))
         return content
 
@@ -95,8 +98,8 @@ class DataFile:
                 f"{MAX_HELD_SIZE:,} characters; split the file, or use JSON Lines"
             )
 
-    def check_unpacked(self, size: int) -> None:
-        if size > EXPANSION_ALLOWANCE and size > MAX_EXPANSION * self.path.stat().st_size:
+    def check_unpacked(self, size: int, packed_size: int) -> None:
+        if size > max(EXPANSION_ALLOWANCE, MAX_EXPANSION * packed_size):
             raise InputError(
                 f"{self}: it unpacks to over {MAX_EXPANSION} times its size, which is the limit; "
                 "unpack it yourself if it is real data"
@@ -117,7 +120,8 @@ class DataFile:
     @contextmanager
     def _opened(self) -> Iterator[IO[bytes]]:
         with self._explained(), ExitStack() as stack:
-            stream: Any = stack.enter_context(self.path.open("rb"))
+            packed = stack.enter_context(self.path.open("rb"))
+            stream: Any = packed
             if self.member:
                 try:
                     stream = stack.enter_context(zipfile.ZipFile(stream).open(self.member))
@@ -128,7 +132,9 @@ class DataFile:
             gzipped = (self.member or self.path.name).lower().endswith(".gz")
             if gzipped:
                 stream = stack.enter_context(gzip.open(stream))
-            yield io.BufferedReader(_Unpacking(stream, self)) if gzipped or self.member else stream
+            yield (
+                packed if stream is packed else io.BufferedReader(_Unpacking(stream, packed, self))
+            )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -143,8 +149,8 @@ class DataFile:
 class _Unpacking(io.RawIOBase):
     """Counts unpacked bytes as they come, since an archive's own figure can be false."""
 
-    def __init__(self, stream: io.BufferedIOBase, file: DataFile) -> None:
-        self._stream, self._file, self._size = stream, file, 0
+    def __init__(self, stream: io.BufferedIOBase, packed: IO[bytes], file: DataFile) -> None:
+        self._stream, self._packed, self._file, self._size = stream, packed, file, 0
 
     def readable(self) -> bool:
         return True
@@ -152,7 +158,7 @@ class _Unpacking(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         count = self._stream.readinto(memoryview(buffer)[: 2**20])
         self._size += count
-        self._file.check_unpacked(self._size)
+        self._file.check_unpacked(self._size, self._packed.tell())
         return count
 
 

@@ -56,14 +56,18 @@ def _examples(given: Any, place: str, request: Request) -> Iterable[tuple[str, E
             return squad.article_examples(record, place, request)
         if "qas" in record:
             return squad.paragraph_examples(record, place, request)
-        if "context" in record and not isinstance(record.get("answers", ""), str):
-            return squad.question_examples(record, place, request)
         if "candidates" in record and (request.task == "ranking" or "passages" not in record):
             return [(place, _ranking(record, request))]
         for key in _PASSAGE_LIST_KEYS:
             if key in record and (key == "passages" or not isinstance(record[key], str)):
                 example = _reading(record, key, place, request)
                 return [(place, example)] if example else []
+        answers = _first(record, ("answers", "answer"))
+        if is_list(answers) or isinstance(answers, Mapping):
+            context = _first(record, ("context", *_PASSAGE_KEYS))
+            entry = {**record, "context": context, "answers": answers}
+            if context is not None:
+                return squad.question_examples(entry, place, request)
     return None
 
 

@@ -61,7 +61,8 @@ def _decoded(file: DataFile, text: str, line: int) -> Iterator[tuple[int, Any]]:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
             line += text.count("\n", start, error.pos)
-            cause = "it ends too soon" if error.pos == len(text) else error.msg.removesuffix(" at")
+            rest = text[error.pos : error.pos + 20]
+            cause = f"{error.msg.removesuffix(' at')} at {rest!r}" if rest else "it ends too soon"
             raise InputError(
                 f"{file}, line {line}, column {error.colno}: invalid JSON: {cause}"
             ) from None

@@ -59,9 +59,15 @@ class Request:
         self._counts[what] += 1
         self._first_places.setdefault(what, place)
 
+    def summaries(self) -> list[str]:
+        return [
+            f"{what}: {count:,} (first at {self._first_places[what]})"
+            for what, count in self._counts.items()
+        ]
+
     def report(self) -> None:
-        for what, count in self._counts.items():
-            log.warning(f"{self.name}: {what}: {count:,} (first at {self._first_places[what]})")
+        for summary in self.summaries():
+            log.warning(f"{self.name}: {summary}")
 
     def error(self, place: str, cause: object) -> InputError:
         return InputError(f"{self.name}, {place}: {cause}")

@@ -116,9 +116,10 @@ def _examples(
         if not example.id:
             mended["id"] = str(count)
         yield replace(example, **mended) if mended else example
-    request.report()
     if not count:
-        raise InputError(f"{request.name}: there are no questions in it")
+        causes = ["there are no questions in it", *request.summaries()]
+        raise InputError(f"{request.name}: {'; '.join(causes)}")
+    request.report()
 
 
 def _from_file(file: DataFile, request: Request) -> Placed:

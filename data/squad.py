@@ -49,8 +49,8 @@ def question_examples(
         question, context = entry.get("question"), entry.get("context")
         if not isinstance(question, str) or not isinstance(context, str):
             raise InputError("'question' and 'context' must both be there, as strings")
-        if not question.strip():  # CMRC 2018 has some
-            request.count("empty questions left out", place)
+        if not (question.strip() and context.strip()):  # CMRC 2018 has empty questions
+            request.count("entries with an empty question or context left out", place)
             return
         marks = _marks(entry)
         spans = [_span(context, text, start) for text, start in marks or ()]
