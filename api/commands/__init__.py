@@ -1,0 +1,1 @@
+"""The subcommands of `wenda`. Each module has `add_arguments(parser)` and `run(arguments)`."""

@@ -1,0 +1,49 @@
+"""Opening a saved model of either kind."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ..data.errors import InputError
+from ..features.context import ContextStore
+from ..features.lexicon import Lexicon
+from .model_file import read_header, read_model
+from .ranker import Ranker
+from .reader import Reader
+
+TASKS: dict[str, type[Reader] | type[Ranker]] = {Reader.kind: Reader, Ranker.kind: Ranker}
+
+
+def load(path: str | os.PathLike[str], context: str | os.PathLike[str] | None = None) -> Any:
+    """The `Reader` or `Ranker` in a model file, or in a run's folder.
+
+    `context` says where a ranker's contextual encoder is, when it has moved or is at an address
+    that only the file would supply.
+    """
+    path = Path(path).expanduser()
+    if path.is_dir():
+        path = path / "model.h5"
+    if not path.is_file():
+        raise InputError(f"{path}: no such model file")
+    try:
+        header = read_header(path)
+        task = _without_network(header, context)
+        task.attach(read_model(path))
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{path}: the model is damaged or unsafe to load ({cause})") from error
+    return task
+
+
+def _without_network(header: dict[str, Any], context: str | os.PathLike[str] | None) -> Any:
+    kind = TASKS[header["kind"]]
+    config: Any = kind.config_type.checked(header["config"])
+    task = kind(config, Lexicon.from_json(header["lexicon"], config.language), header["members"])
+    if isinstance(task, Ranker) and task.config.context:
+        task.context = ContextStore.reopen(task.config.context, header["context"], context)
+        task.config = task.config.replace(context=task.context.source)
+    elif context is not None:
+        raise InputError("a context was given, but this model was trained without an encoder")
+    return task

@@ -1,0 +1,147 @@
+"""Fitting one network through Keras's `fit`."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..data.errors import log
+from ..tasks.network import in_few_shapes, tensor_specs
+from ..tasks.task import in_chunks
+from .console import console, reporting
+from .ranker_recipe import RankerRecipe
+from .reader_recipe import ReaderRecipe
+from .recipe import Batch, Recipe
+
+if TYPE_CHECKING:
+    import keras
+
+RECIPES: dict[str, type[Recipe]] = {"dgcnn": ReaderRecipe, "dampm": RankerRecipe}
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that one fit needs. It holds no Keras object of ours, so it can go to another machine."""
+
+    task: Any  # without a network
+    vectors: np.ndarray
+    initial_weights: list[np.ndarray] | None
+    training: Sequence[Any]
+    sources: np.ndarray  # the training file of each example
+    dev: Sequence[Any]
+    checkpoint: Path
+    model_path: Path | None  # where the best model so far goes
+    callbacks: Sequence["keras.callbacks.Callback"]
+    verbose: bool
+
+
+@dataclass(frozen=True)
+class Fitted:
+    weights: list[np.ndarray]
+    history: list[dict[str, float]]
+
+
+def trainable_weights(model: "keras.Model", prefix: str = "") -> list[Any]:
+    """By the name of their layer, which is the same in every graph and ensemble member."""
+    layers = sorted((x for x in model.layers if x.name.startswith(prefix)), key=lambda x: x.name)
+    return [weight for layer in layers for weight in layer.trainable_weights]
+
+
+def fit(job: Job) -> Fitted:
+    with reporting(job.verbose):
+        return _fit(job)
+
+
+def _fit(job: Job) -> Fitted:
+    task, config = copy.copy(job.task), job.task.config
+    recipe = RECIPES[task.kind](task, job.training)
+    dev = [task.prepare(chunk) for chunk in in_chunks(job.dev)]
+
+    import keras
+
+    from .supervisor import Supervisor, assign
+
+    keras.utils.set_random_seed(config.seed)
+    network = task.attach(recipe.build(task, job.vectors))
+    weights = trainable_weights(task.model)
+    if job.initial_weights is not None:
+        assign(weights, job.initial_weights)
+    supervisor = Supervisor(
+        config,
+        weights,
+        job.checkpoint,
+        task.main_metric,
+        dev_score=lambda: float(task.measure_prepared(dev).main_values().mean()),
+        on_best=lambda: task.save(job.model_path) if job.model_path else None,
+    )
+    done = len(supervisor.state.history)
+    if done:
+        log.info(f"resuming after epoch {done}")
+    if not supervisor.finished:
+        model, loss = recipe.objective(network.fast)
+        # XLA would compile anew for each shape of batch; JAX always does, and gets few shapes.
+        jit = keras.backend.backend() == "jax"
+        model.compile(keras.optimizers.Adam(config.learning_rates[0]), loss, jit_compile=jit)
+        model.optimizer.build(model.trainable_variables)
+        steps = max(1, recipe.steps(_questions(job, np.random.default_rng(0))))
+        with _progress() as bar:
+            row = bar.add_task("", total=steps, visible=job.verbose)
+            progress = keras.callbacks.LambdaCallback(
+                on_epoch_begin=lambda epoch, logs: bar.reset(row, description=f"epoch {epoch + 1}"),
+                on_train_batch_end=lambda batch, logs: bar.update(row, completed=batch + 1),
+            )
+            model.fit(
+                _feed(model, job, recipe, steps, done),
+                initial_epoch=done,
+                epochs=config.epochs,
+                steps_per_epoch=steps,
+                shuffle=False,
+                verbose=0,
+                callbacks=[supervisor, progress, *job.callbacks],
+            )
+    return Fitted(supervisor.state.arrays["best"], supervisor.state.history)
+
+
+def _progress() -> Any:
+    from rich.progress import Progress
+
+    shown = console().is_terminal or console().is_jupyter
+    return Progress(console=console(), transient=True, disable=not shown, redirect_stdout=False)
+
+
+def _questions(job: Job, rng: np.random.Generator) -> np.ndarray:
+    """One epoch's questions, shuffled, with the sources mixed by their ratio."""
+    ratio = np.array(job.task.config.source_ratio)
+    if not len(ratio):
+        return rng.permutation(len(job.sources))
+    wanted = np.ceil(ratio / ratio.sum() * len(job.sources)).astype(int)
+    members = [rng.permutation(np.flatnonzero(job.sources == s)) for s in range(len(ratio))]
+    drawn = [np.resize(own, size) for own, size in zip(members, wanted, strict=True) if len(own)]
+    return rng.permutation(np.concatenate(drawn))
+
+
+def _feed(model: "keras.Model", job: Job, recipe: Recipe, steps: int, first_epoch: int) -> Any:
+    """Exactly `steps` batches an epoch, which depend on the seed and the epoch alone."""
+    import keras
+
+    def endless(rng: np.random.Generator) -> Iterator[Batch]:
+        while True:
+            yield from recipe.batches(_questions(job, rng), steps, rng)
+
+    def batches() -> Iterator[Batch]:
+        for epoch in count(first_epoch):
+            rng = np.random.default_rng([job.task.config.seed, epoch])
+            for inputs, targets in islice(endless(rng), steps):
+                yield in_few_shapes(inputs), in_few_shapes(targets, fill=-1)
+
+    if keras.backend.backend() != "tensorflow":
+        return batches()
+    import tensorflow as tf
+
+    # Keras would guess the shapes from two batches, and fix any size that they happen to share.
+    signature = tensor_specs(model.input), tensor_specs(model.output)
+    return tf.data.Dataset.from_generator(batches, output_signature=signature).prefetch(2)

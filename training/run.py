@@ -1,0 +1,210 @@
+"""One call that trains either model, from files to a finished folder."""
+
+import copy
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..data.errors import InputError, log
+from ..data.reading import ReadOptions
+from ..data.splits import assign_parts
+from ..features.tokens import Tokenizer, detect_language
+from ..models.config import Config
+from ..tasks.loading import TASKS, load
+from .calibration import choose_threshold
+from .console import reporting
+from .corpus import Corpus, read_corpus
+from .fitting import RECIPES, Fitted, Job, fit, trainable_weights
+from .run_folder import RunFolder
+from .vocabulary import VectorSource, extend_lexicon, learn_lexicon
+
+if TYPE_CHECKING:
+    import keras
+
+PathLike = str | os.PathLike[str]
+
+
+def train(
+    model: str,
+    train: Any,
+    *,
+    out: PathLike,
+    dev: Any = None,
+    test: Any = None,
+    vectors: VectorSource = None,
+    preset: str | None = None,
+    init: PathLike | None = None,
+    dictionary: PathLike | None = None,
+    synonyms: PathLike | None = None,
+    options: ReadOptions | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    jobs: int = 1,
+    callbacks: Sequence["keras.callbacks.Callback"] = (),
+    verbose: bool = True,
+    **settings: Any,
+) -> Any:
+    """Train `"dgcnn"` or `"dampm"`, and return the best `Reader` or `Ranker`.
+
+    Args:
+        train: A file, DataFrame or list of records, or a list of several such sources.
+        out: The folder for `model.h5`, its config, its metrics and a learning curve.
+        dev: Data that chooses the epoch and the threshold; by default, held-out questions.
+        test: Data that is scored once, at the end.
+        vectors: A word vector file; by default word2vec is trained on the training text.
+        preset: The settings to start from.
+        init: A saved model to fine-tune. Its settings take the place of a preset.
+        dictionary: A jieba user dictionary, which is stored in the model.
+        synonyms: A Sogou synonym file.
+        options: The files' encoding and column names.
+        resume: Go on from the last finished epoch in `out`.
+        overwrite: Replace the run in `out`.
+        jobs: How many folds joblib runs at once.
+        callbacks: Keras callbacks. Each epoch's logs hold `val_score` or `val_map`.
+        settings: Any fields of `DGCNNConfig` or `DAMPMConfig`.
+    """
+    if model not in TASKS:
+        raise InputError(f"unknown model {model!r}; choose from {', '.join(TASKS)}")
+    options = options or ReadOptions()
+    with reporting(verbose):
+        folder = RunFolder(out, resume, overwrite)
+        earlier = None if init is None else load(init, settings.get("context"))
+        config = _config(model, preset, earlier, settings)
+        corpus = read_corpus(TASKS[model].data_kind, train, dev, test, config, options, synonyms)
+        user_words = None if dictionary is None else _read_dictionary(Path(dictionary), options)
+        task, matrix = _untrained(model, config, corpus, vectors, user_words, earlier)
+        corpus.training, corpus.dev = RECIPES[model].adapt(task, corpus.training, corpus.dev)
+        weights = None if earlier is None else _weights_to_tune(earlier, task, matrix)
+        folder.begin(task.config.model_dump(mode="json"), corpus.digest(matrix))
+
+        whole = Job(
+            task, matrix, weights, corpus.training, corpus.sources, corpus.dev,
+            folder.checkpoint(0), folder.model, callbacks, verbose,
+        )  # fmt: skip
+        members = []
+        for fitted in _fit_all(whole, folder, jobs):
+            members.append(fitted)
+            if 1 < len(members) < config.folds:
+                _assemble(task, matrix, members).save(folder.model)
+        task = _assemble(task, matrix, members)
+        if config.threshold is None:
+            task.config = task.config.replace(threshold=choose_threshold(task, corpus.dev))
+        task.save(folder.model)
+        scored = {"dev": corpus.dev, "test": corpus.test}
+        metrics = {name: task.evaluate(data) for name, data in scored.items() if data}
+        history = [member.history for member in members]
+        folder.finish(
+            metrics | {"threshold": task.config.threshold, "history": history}, task.main_metric
+        )
+        log.info(f"saved {folder.model}")
+        return task
+
+
+def _config(model: str, preset: str | None, earlier: Any, settings: dict[str, Any]) -> Config:
+    if earlier is None:
+        return TASKS[model].config_type.preset(preset or "default", **settings)
+    if earlier.kind != model:
+        raise InputError(f"--init holds a {earlier.kind} model, not a {model} model")
+    if preset is not None:
+        raise InputError("--init brings its own settings; change single ones in place of --preset")
+    # These belong to the earlier run's data, not to its network.
+    fresh = {"threshold": None, "folds": 1, "source_ratio": (), "reshuffle": False}
+    config = earlier.config.replace(**fresh | settings)
+    if config.folds > 1 and earlier.members > 1:
+        raise InputError("--folds cannot start from a model that is an ensemble already")
+    return config
+
+
+def _read_dictionary(path: Path, options: ReadOptions) -> str:
+    try:
+        return path.read_text(encoding=options.encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(
+            f"{path}: not {options.encoding} text; name its encoding with --encoding"
+        ) from None
+
+
+def _untrained(
+    model: str,
+    config: Any,
+    corpus: Corpus,
+    source: VectorSource,
+    dictionary: str | None,
+    earlier: Any,
+) -> tuple[Any, np.ndarray]:
+    """A task without a network, and its word vectors."""
+    language = config.language or detect_language(
+        e.question + e.texts[0][:200] for e in corpus.training
+    )
+    config = config.replace(language=language)
+    if dictionary and language != "zh":
+        raise InputError("a jieba dictionary is for Chinese, but the training data is English")
+    inherited = earlier.lexicon.tokenizer.dictionary if earlier else ""
+    tokenizer = Tokenizer(language, "\n".join(filter(None, [inherited, dictionary])))
+    with_vectors = getattr(config, "word_vectors", True)
+    lexicon, vectors = learn_lexicon(corpus.training, tokenizer, source, config)
+    if earlier is None:
+        return TASKS[model](config, lexicon), vectors
+    if with_vectors:
+        (known,) = earlier.model.get_layer("word_vectors").get_weights()
+        lexicon, vectors = extend_lexicon(earlier.lexicon, known, lexicon, vectors)
+    else:
+        lexicon = replace(earlier.lexicon, tokenizer=tokenizer)
+    task = copy.copy(earlier)
+    task.config, task.lexicon = config, lexicon
+    del task.network
+    return task, vectors
+
+
+def _weights_to_tune(earlier: Any, task: Any, vectors: np.ndarray) -> list[np.ndarray]:
+    from .supervisor import values_of
+
+    weights = values_of(trainable_weights(earlier.model))
+    wanted = trainable_weights(RECIPES[task.kind].build(task, vectors[:1]))
+    if [w.shape for w in weights] != [tuple(w.shape) for w in wanted]:
+        raise InputError("these settings change the network's shape, which --init cannot do")
+    return weights
+
+
+def _fit_all(whole: Job, folder: RunFolder, workers: int) -> Iterator[Fitted]:
+    """One fit, or one for each fold, which is that fit's dev data."""
+    config = whole.task.config
+    if config.folds == 1:
+        return iter([fit(whole)])
+    from joblib import Parallel, delayed
+
+    fold_of = assign_parts(whole.training, [1] * config.folds, config.seed)
+
+    def job(fold: int) -> Job:
+        task = copy.copy(whole.task)
+        task.config = config.replace(seed=(config.seed + fold) % 2**31)
+        return replace(
+            whole,
+            task=task,
+            training=[whole.training[i] for i in np.flatnonzero(fold_of != fold)],
+            sources=whole.sources[fold_of != fold],
+            dev=[whole.training[i] for i in np.flatnonzero(fold_of == fold)],
+            checkpoint=folder.checkpoint(fold),
+            model_path=None if fold else whole.model_path,
+        )
+
+    run = Parallel(workers, return_as="generator")
+    return run(delayed(fit)(job(fold)) for fold in range(config.folds))
+
+
+def _assemble(untrained: Any, vectors: np.ndarray, fits: Sequence[Fitted]) -> Any:
+    """The fits' best weights as one model, with one copy of the word vectors."""
+    from ..models.wiring import member_prefix
+    from .supervisor import assign
+
+    task = copy.copy(untrained)
+    task.members *= len(fits)
+    task.attach(RECIPES[task.kind].build(task, vectors))
+    for index, fitted in enumerate(fits):
+        prefix = member_prefix(index) if len(fits) > 1 else ""
+        assign(trainable_weights(task.model, prefix), fitted.weights)
+    return task
