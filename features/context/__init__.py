@@ -1,4 +1,6 @@
-class ContextRows: ...
+"""Frozen contextual encoders: ELMo and transformers. Only opening one imports Keras."""
 
+from .rows import ContextRows
+from .store import ContextStore
 
-class ContextStore: ...
+__all__ = ["ContextRows", "ContextStore"]

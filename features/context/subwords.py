@@ -1,0 +1,63 @@
+"""Cutting words into a transformer's subwords."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ...data.errors import InputError
+from ..folding import fold
+
+
+class Subwords:
+    """Cuts word by word, so that no subword lies across two of our tokens."""
+
+    def __init__(self, folder: Path) -> None:
+        from tokenizers import Tokenizer
+
+        path, *settings = self.files(folder)
+        tokenizer = Tokenizer.from_file(path) if path.suffix == ".json" else _bert(path, *settings)
+        tokenizer.padding = tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
+        self.first, self.last = self._tokenizer.encode("").ids  # such as [CLS] and [SEP]
+        unknown = map(self._tokenizer.token_to_id, ("[UNK]", "<unk>"))
+        self._unknown = next((index for index in unknown if index is not None), self.last)
+
+    @staticmethod
+    def files(folder: Path) -> list[Path]:
+        if (folder / "tokenizer.json").is_file():
+            return [folder / "tokenizer.json"]
+        if (folder / "vocab.txt").is_file():
+            return [folder / "vocab.txt", *folder.glob("tokenizer_config.json")]
+        raise InputError("its tokenizer is missing; add tokenizer.json or vocab.txt")
+
+    def cut(self, words: Iterable[str]) -> dict[str, list[int]]:
+        """At least one id for each distinct word."""
+        return {word: self._ids(word) for word in set(words)}
+
+    def _ids(self, word: str) -> list[int]:
+        # Chinese BERT keeps case, yet its vocabulary has no capitals: "NBA" is known as "nba".
+        for spelling in (str, fold):
+            ids = self._tokenizer.encode(
+                spelling(word), add_special_tokens=False, encode_special_tokens=True
+            ).ids
+            if self._unknown not in ids:
+                break
+        return ids or [self._unknown]
+
+
+def _bert(vocabulary: Path, settings: Path | None = None) -> Any:
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+    chosen = json.loads(settings.read_bytes()) if settings else {}
+    lines = vocabulary.read_text(encoding="utf-8").removesuffix("\n").split("\n")
+    ids = {piece: index for index, piece in enumerate(lines)}
+    tokenizer = Tokenizer(models.WordPiece(ids))
+    tokenizer.normalizer = normalizers.BertNormalizer(
+        strip_accents=chosen.get("strip_accents"), lowercase=chosen.get("do_lower_case", True)
+    )
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(
+        ("[SEP]", ids["[SEP]"]), ("[CLS]", ids["[CLS]"])
+    )
+    return tokenizer
