@@ -3,11 +3,14 @@
 import os
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 from ..data.errors import InputError
 from ..features.context import ContextStore
 from ..features.lexicon import Lexicon
-from .model_file import read_header, read_model
+from .export.onnx_file import read_onnx
+from .export.onnx_network import OnnxNetwork
+from .model_file import SUFFIXES, read_header, read_model
 from .ranker import Ranker
 from .reader import Reader
 
@@ -15,26 +18,43 @@ TASKS: dict[str, type[Reader] | type[Ranker]] = {Reader.kind: Reader, Ranker.kin
 
 
 def load(path: str | os.PathLike[str], context: str | os.PathLike[str] | None = None) -> Any:
-    """The `Reader` or `Ranker` in a model file, or in a run's folder.
+    """The `Reader` or `Ranker` in an `.h5`, `.keras` or `.onnx` file, or in a run's folder.
 
     `context` says where a ranker's contextual encoder is, when it has moved or is at an address
     that only the file would supply.
     """
-    path = Path(path).expanduser()
+    path = _model_file(Path(path).expanduser())
+    try:
+        if path.suffix == ".onnx":
+            exported = read_onnx(path)
+            task = _without_network(exported.header, context)
+            task.network = OnnxNetwork(exported.model, exported.constants)
+        else:
+            task = _without_network(read_header(path), context)
+            task.attach(read_model(path))
+    except InputError:
+        raise
+    except PermissionError:
+        raise InputError(f"{path}: no permission to read it") from None
+    except (KeyError, TypeError, ValueError, OSError, BadZipFile) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{path}: the model is damaged or unsafe to load ({cause})") from error
+    return task
+
+
+def _model_file(path: Path) -> Path:
+    if (path / "saved_model.pb").is_file():
+        raise InputError(
+            f"{path}: a SavedModel, which keras.layers.TFSMLayer opens; wenda reads .h5, .keras "
+            "and .onnx"
+        )
     if path.is_dir():
         path = path / "model.h5"
     if not path.is_file():
         raise InputError(f"{path}: no such model file")
-    try:
-        header = read_header(path)
-        task = _without_network(header, context)
-        task.attach(read_model(path))
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError, OSError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{path}: the model is damaged or unsafe to load ({cause})") from error
-    return task
+    if path.suffix not in (*SUFFIXES, ".onnx"):
+        raise InputError(f"{path}: a model file's name must end in .h5, .keras or .onnx")
+    return path
 
 
 def _without_network(header: dict[str, Any], context: str | os.PathLike[str] | None) -> Any:

@@ -1,7 +1,13 @@
-"""`model.h5`: an ordinary Keras HDF5 model, plus one group that Keras ignores."""
+"""An ordinary Keras model file, plus one header that Keras ignores.
+
+In `.h5` the header is a dataset in a group of its own; in `.keras`, one more member of the archive.
+"""
 
 import json
 import logging
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,16 +19,20 @@ from ..data.errors import InputError
 if TYPE_CHECKING:
     import keras
 
+Header = dict[str, Any]
+
 FORMAT_VERSION = 1
 GROUP = "wenda"
-SUFFIXES = (".h5", ".hdf5")  # Keras tells formats by name
+HEADER_FILE = "wenda.json"
+SUFFIXES = (".h5", ".hdf5", ".keras")  # Keras tells formats by name
 
 
-def header_to_text(header: dict[str, Any]) -> str:
-    return json.dumps({"format_version": FORMAT_VERSION} | header, ensure_ascii=False)
+def header_to_text(header: Header) -> str:
+    text = json.dumps({"format_version": FORMAT_VERSION} | header, ensure_ascii=False)
+    return text.encode("utf-8", "backslashreplace").decode()  # a lone surrogate, as JSON writes it
 
 
-def header_from_text(text: str | bytes, path: Path) -> dict[str, Any]:
+def header_from_text(text: str | bytes, path: Path) -> Header:
     header = json.loads(text)
     if header["format_version"] > FORMAT_VERSION:
         raise InputError(
@@ -32,43 +42,64 @@ def header_from_text(text: str | bytes, path: Path) -> dict[str, Any]:
     return header
 
 
-def write_model(path: Path, model: "keras.Model", header: dict[str, Any]) -> None:
+def write_model(path: Path, model: "keras.Model", header: Header) -> None:
     import h5py
     import keras
 
-    def without_advice(record: logging.LogRecord) -> bool:
-        return "HDF5" not in record.getMessage()
-
-    _check_suffix(path)
+    if path.suffix not in SUFFIXES:
+        raise InputError(
+            f"{path}: a saved model's name must end in .h5 or .keras; wenda.export writes the others"
+        )
+    if path.is_dir():
+        raise InputError(f"{path}: a folder is in the way; choose another name")
+    encoded = header_to_text(header).encode()
+    uncompiled = keras.Model(model.input, model.output, name=model.name)
     with replacing(path) as partial:
-        logging.getLogger("absl").addFilter(without_advice)
-        try:
-            keras.saving.save_model(model, partial, include_optimizer=False)
-        finally:
-            logging.getLogger("absl").removeFilter(without_advice)
-        with h5py.File(partial, "a") as file:
-            encoded = header_to_text(header).encode("utf-8", "surrogatepass")
-            file.create_group(GROUP)["header"] = np.frombuffer(encoded, np.uint8)
+        with without_messages("absl", "HDF5"):
+            keras.saving.save_model(uncompiled, partial)
+        if path.suffix == ".keras":
+            with zipfile.ZipFile(partial, "a") as archive:
+                archive.writestr(HEADER_FILE, encoded)
+        else:
+            with h5py.File(partial, "a") as file:
+                file.create_group(GROUP)["header"] = np.frombuffer(encoded, np.uint8)
 
 
-def read_header(path: Path) -> dict[str, Any]:
-    import h5py
-
-    _check_suffix(path)
-    try:
-        # Without locking, a model opens from a read-only or network folder too.
-        with h5py.File(path, "r", locking=False) as file:
-            if GROUP in file:
-                return header_from_text(file[GROUP]["header"][()].tobytes(), path)
-            is_keras = "model_config" in file.attrs
-    except OSError as error:
-        raise InputError(f"{path}: not an HDF5 model, or cut short ({error})") from None
-    if is_keras:
+def read_header(path: Path) -> Header:
+    text = _keras_header(path) if path.suffix == ".keras" else _hdf5_header(path)
+    if text is None:
         raise InputError(
             f"{path}: a Keras model without wenda's vocabulary and settings. Keras's own save "
             "drops them; keep a fine-tuned model with reader.save(path) or ranker.save(path)"
         )
+    return header_from_text(text, path)
+
+
+def _hdf5_header(path: Path) -> bytes | None:
+    import h5py
+
+    try:
+        # Without locking, a model opens from a read-only or network folder too.
+        with h5py.File(path, "r", locking=False) as file:
+            if GROUP in file:
+                return file[GROUP]["header"][()].tobytes()
+            if "model_config" in file.attrs:
+                return None
+    except OSError as error:
+        raise InputError(f"{path}: not an HDF5 model, or cut short ({error})") from None
     raise InputError(f"{path}: an HDF5 file, but not a wenda model")
+
+
+def _keras_header(path: Path) -> bytes | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if HEADER_FILE in archive.namelist():
+                return archive.read(HEADER_FILE)
+            if "config.json" in archive.namelist():
+                return None
+    except zipfile.BadZipFile as error:
+        raise InputError(f"{path}: not a .keras model, or cut short ({error})") from None
+    raise InputError(f"{path}: a zip archive, but not a wenda model")
 
 
 def read_model(path: Path) -> "keras.Model":
@@ -79,6 +110,15 @@ def read_model(path: Path) -> "keras.Model":
     return keras.models.load_model(path, compile=False, safe_mode=True)
 
 
-def _check_suffix(path: Path) -> None:
-    if path.suffix not in SUFFIXES:
-        raise InputError(f"{path}: a model file's name must end in .h5")
+@contextmanager
+def without_messages(logger: str, phrase: str) -> Iterator[None]:
+    """Hold back a library's advice that our users cannot act on."""
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return phrase not in record.getMessage()
+
+    logging.getLogger(logger).addFilter(is_wanted)
+    try:
+        yield
+    finally:
+        logging.getLogger(logger).removeFilter(is_wanted)
