@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from wenda.data.samples import sample_path as sample_path
     from wenda.tasks.decoding import Answer as Answer
     from wenda.tasks.decoding import Evidence as Evidence
+    from wenda.tasks.export import export as export
     from wenda.tasks.loading import load as load
     from wenda.tasks.ranker import Hit as Hit
     from wenda.tasks.ranker import Ranker as Ranker
     from wenda.tasks.reader import Reader as Reader
     from wenda.training.calibration import tune as tune
     from wenda.training.run import train as train
+    from wenda.training.search import search as search
 
 _HOMES = {
     "Answer": "tasks.decoding",
@@ -32,9 +34,11 @@ _HOMES = {
     "ReadOptions": "data.reading",
     "Reader": "tasks.reader",
     "ReadingExample": "data.records",
+    "export": "tasks.export",
     "load": "tasks.loading",
     "read_examples": "data.reading",
     "sample_path": "data.samples",
+    "search": "training.search",
     "train": "training.run",
     "tune": "training.calibration",
 }

@@ -2,15 +2,19 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from .errors import InputError
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` once the block succeeds."""
-    target = Path(path)
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise InputError(f"{target} is a folder; name a file")
     target.parent.mkdir(parents=True, exist_ok=True)
     # The name keeps its ending, by which Keras, gensim and matplotlib choose a format.
     partial = target.with_name(f".partial-{uuid.uuid4().hex[:8]}-{target.name}")
@@ -24,5 +28,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
-    with replacing(path) as partial:
-        partial.write_text(text, encoding="utf-8")
+    write_lines(path, [text], end="")
+
+
+def write_lines(path: str | os.PathLike[str], lines: Iterable[str], end: str = "\n") -> None:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(line + end for line in lines)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any, ClassVar, Literal, Self
+from types import NoneType
+from typing import Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -57,10 +58,17 @@ class Config(BaseModel):
         return self.checked(self.model_dump() | settings)
 
     @classmethod
-    def checked(cls, settings: Mapping[str, Any]) -> Self:
+    def check_names(cls, settings: Mapping[str, Any]) -> None:
         for name in settings.keys() - cls.model_fields.keys():
             hints = [f"; did you mean {n!r}?" for n in get_close_matches(name, cls.model_fields, 1)]
             raise InputError(f"unknown setting {name!r}{''.join(hints)}")
+
+    @classmethod
+    def checked(cls, settings: Mapping[str, Any]) -> Self:
+        """The text "none" stands for None, which neither a command line nor TOML has."""
+        cls.check_names(settings)
+        optional = {n for n, f in cls.model_fields.items() if NoneType in get_args(f.annotation)}
+        settings = {n: None if n in optional and x == "none" else x for n, x in settings.items()}
         try:
             return cls(**settings)
         except ValidationError as error:

@@ -2,7 +2,7 @@
 
 import keras
 import numpy as np
-from keras.layers import Add, Concatenate, Dense, Dropout, Softmax
+from keras.layers import Activation, Add, Concatenate, Dense, Dropout
 
 from ..features.matching import FEATURE_COUNT
 from ..features.traits import CUE_COUNT, TRAIT_COUNT
@@ -136,7 +136,7 @@ class _DGCNN:
         }
         if config.trim:
             trims = self.rows("passage", layer(f"{name}_trim_logits", Dense, TRIM_CHOICES)(hidden))
-            outputs[f"{name}_trim"] = layer(f"{name}_trim", Softmax)(trims)
+            outputs[f"{name}_trim"] = layer(f"{name}_trim", Activation, "softmax")(trims)
         return outputs
 
     def rows(self, side: str, tokens: Tensor) -> Tensor:

@@ -80,21 +80,22 @@ class Task(ABC, Generic[ExampleT, ConfigT]):
         self, data: Source, options: ReadOptions | None = None, **choices: Any
     ) -> Iterator[tuple[ExampleT, list[Any]]]:
         """Each example of a file, DataFrame or list, with its result, in flat memory."""
-        for chunk in in_chunks(self.examples(data, options)):
-            yield from zip(chunk, self.results(self.prepare(chunk), **choices), strict=True)
+        chunks = in_chunks(self.examples(data, options))
+        return self.predict_prepared(map(self.prepare, chunks), **choices)
+
+    def predict_prepared(
+        self, chunks: Iterable[Any], **choices: Any
+    ) -> Iterator[tuple[ExampleT, list[Any]]]:
+        for chunk in chunks:
+            yield from zip(chunk.examples, self.results(chunk, **choices), strict=True)
 
     def measure(self, data: Source, options: ReadOptions | None = None, **choices: Any) -> Measures:
         """The metrics of each question."""
         chunks = in_chunks(self.examples(data, options, labelled=True))
-        return self.measure_prepared(map(self.prepare, chunks), **choices)
+        return self.judge_all(self.predict_prepared(map(self.prepare, chunks), **choices))
 
-    def measure_prepared(self, chunks: Iterable[Any], **choices: Any) -> Measures:
-        rows = [
-            self.judge(example, result)
-            for chunk in chunks
-            for example, result in zip(chunk.examples, self.results(chunk, **choices), strict=True)
-        ]
-        return Measures(rows, self.main_metric)
+    def judge_all(self, predictions: Iterable[tuple[ExampleT, list[Any]]]) -> Measures:
+        return Measures([self.judge(*prediction) for prediction in predictions], self.main_metric)
 
     def evaluate(
         self, data: Source, options: ReadOptions | None = None, **choices: Any
@@ -111,7 +112,7 @@ class Task(ABC, Generic[ExampleT, ConfigT]):
         if len(questions) != len(texts):
             raise InputError(f"{len(questions)} questions came with {len(texts)} lists of texts")
         chunks = in_chunks(map(record, questions, texts))
-        return [found for chunk in chunks for found in self.results(self.prepare(chunk), **choices)]
+        return [found for _, found in self.predict_prepared(map(self.prepare, chunks), **choices)]
 
     @abstractmethod
     def prepare(self, examples: Sequence[ExampleT]) -> Any:

@@ -13,6 +13,7 @@ from ..data.errors import log
 from ..tasks.network import in_few_shapes, tensor_specs
 from ..tasks.task import in_chunks
 from .console import console, reporting
+from .device import report_device, start_keras
 from .ranker_recipe import RankerRecipe
 from .reader_recipe import ReaderRecipe
 from .recipe import Batch, Recipe
@@ -61,6 +62,8 @@ def _fit(job: Job) -> Fitted:
     recipe = RECIPES[task.kind](task, job.training)
     dev = [task.prepare(chunk) for chunk in in_chunks(job.dev)]
 
+    start_keras()
+    report_device()
     import keras
 
     from .supervisor import Supervisor, assign
@@ -75,7 +78,7 @@ def _fit(job: Job) -> Fitted:
         weights,
         job.checkpoint,
         task.main_metric,
-        dev_score=lambda: float(task.measure_prepared(dev).main_values().mean()),
+        dev_score=lambda: float(task.judge_all(task.predict_prepared(dev)).main_values().mean()),
         on_best=lambda: task.save(job.model_path) if job.model_path else None,
     )
     done = len(supervisor.state.history)

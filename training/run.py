@@ -4,7 +4,6 @@ import copy
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,9 +17,10 @@ from ..tasks.loading import TASKS, load
 from .calibration import choose_threshold
 from .console import reporting
 from .corpus import Corpus, read_corpus
+from .device import start_keras
 from .fitting import RECIPES, Fitted, Job, fit, trainable_weights
 from .run_folder import RunFolder
-from .vocabulary import VectorSource, extend_lexicon, learn_lexicon
+from .vocabulary import VectorSource, extend_lexicon, learn_lexicon, read_dictionary
 
 if TYPE_CHECKING:
     import keras
@@ -67,15 +67,19 @@ def train(
         callbacks: Keras callbacks. Each epoch's logs hold `val_score` or `val_map`.
         settings: Any fields of `DGCNNConfig` or `DAMPMConfig`.
     """
-    if model not in TASKS:
-        raise InputError(f"unknown model {model!r}; choose from {', '.join(TASKS)}")
+    kind = task_type(model).data_kind
+    if not jobs:
+        raise InputError("jobs must not be 0")
     options = options or ReadOptions()
     with reporting(verbose):
         folder = RunFolder(out, resume, overwrite)
-        earlier = None if init is None else load(init, settings.get("context"))
-        config = _config(model, preset, earlier, settings)
-        corpus = read_corpus(TASKS[model].data_kind, train, dev, test, config, options, synonyms)
-        user_words = None if dictionary is None else _read_dictionary(Path(dictionary), options)
+        earlier = None
+        if init is not None:
+            start_keras()
+            earlier = load(init, settings.get("context"))
+        config = configure(model, preset, earlier, settings)
+        corpus = read_corpus(kind, train, dev, test, config, options, synonyms)
+        user_words = read_dictionary(dictionary, options)
         task, matrix = _untrained(model, config, corpus, vectors, user_words, earlier)
         corpus.training, corpus.dev = RECIPES[model].adapt(task, corpus.training, corpus.dev)
         weights = None if earlier is None else _weights_to_tune(earlier, task, matrix)
@@ -104,7 +108,13 @@ def train(
         return task
 
 
-def _config(model: str, preset: str | None, earlier: Any, settings: dict[str, Any]) -> Config:
+def task_type(model: str) -> Any:
+    if model not in TASKS:
+        raise InputError(f"unknown model {model!r}; choose from {', '.join(TASKS)}")
+    return TASKS[model]
+
+
+def configure(model: str, preset: str | None, earlier: Any, settings: dict[str, Any]) -> Config:
     if earlier is None:
         return TASKS[model].config_type.preset(preset or "default", **settings)
     if earlier.kind != model:
@@ -119,21 +129,12 @@ def _config(model: str, preset: str | None, earlier: Any, settings: dict[str, An
     return config
 
 
-def _read_dictionary(path: Path, options: ReadOptions) -> str:
-    try:
-        return path.read_text(encoding=options.encoding).removeprefix("\ufeff")
-    except UnicodeError:
-        raise InputError(
-            f"{path}: not {options.encoding} text; name its encoding with --encoding"
-        ) from None
-
-
 def _untrained(
     model: str,
     config: Any,
     corpus: Corpus,
     source: VectorSource,
-    dictionary: str | None,
+    dictionary: str,
     earlier: Any,
 ) -> tuple[Any, np.ndarray]:
     """A task without a network, and its word vectors."""
@@ -198,6 +199,7 @@ def _fit_all(whole: Job, folder: RunFolder, workers: int) -> Iterator[Fitted]:
 
 def _assemble(untrained: Any, vectors: np.ndarray, fits: Sequence[Fitted]) -> Any:
     """The fits' best weights as one model, with one copy of the word vectors."""
+    start_keras()
     from ..models.wiring import member_prefix
     from .supervisor import assign
 

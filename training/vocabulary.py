@@ -9,6 +9,8 @@ from itertools import chain
 import numpy as np
 
 from ..data.errors import log
+from ..data.files import DataFile
+from ..data.options import ReadOptions
 from ..data.records import Example
 from ..features.lexicon import Lexicon
 from ..features.tokens import Tokenizer
@@ -19,6 +21,11 @@ from ..features.vocabulary import RESERVED, Vocabulary
 from ..models.config import Config
 
 VectorSource = str | os.PathLike[str] | None
+
+
+def read_dictionary(path: str | os.PathLike[str] | None, options: ReadOptions) -> str:
+    """The text of a jieba user dictionary; empty without one."""
+    return "" if path is None else "".join(DataFile.find(path).lines(options.encoding))
 
 
 def learn_lexicon(

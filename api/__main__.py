@@ -1,0 +1,5 @@
+import sys
+
+from wenda.cli import main
+
+sys.exit(main())
