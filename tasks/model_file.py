@@ -48,7 +48,7 @@ def write_model(path: Path, model: "keras.Model", header: Header) -> None:
 
     if path.suffix not in SUFFIXES:
         raise InputError(
-            f"{path}: a saved model's name must end in .h5 or .keras; wenda.export writes the others"
+            f"{path}: a saved model's name must end in .h5 or .keras; wenda.export writes .onnx"
         )
     if path.is_dir():
         raise InputError(f"{path}: a folder is in the way; choose another name")
