@@ -1,7 +1,7 @@
 """One encoder's output on disk: a file of float16 vectors that only grows, and its index.
 
 Vectors reach the disk before the index names them, inside the index's transaction. So writers
-take turns, and what an interrupted one leaves is never read and is written over by the next.
+take turns, and what an interrupted one leaves is never read. Nothing is written over.
 """
 
 import hashlib
@@ -69,9 +69,9 @@ class DiskCache:
         if self._writing and fresh:
             with self._tolerating(), self._index:
                 self._index.execute("BEGIN IMMEDIATE")
-                self._index.execute("DELETE FROM texts WHERE stop > ?", (self._tokens(),))
+                end = self._tokens()
+                self._index.execute("DELETE FROM texts WHERE stop > ?", (end,))
                 starts = self._starts(list(fresh))
-                end = self._index.execute("SELECT max(stop) FROM texts").fetchone()[0] or 0
                 with open(self._file.fileno(), "r+b", closefd=False) as file:
                     file.seek(end * self._token_bytes)
                     for key, vectors in fresh.items():

@@ -19,9 +19,9 @@ class Subwords:
         tokenizer = Tokenizer.from_file(path) if path.suffix == ".json" else _bert(path, *settings)
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
-        self.first, self.last = self._tokenizer.encode("").ids  # such as [CLS] and [SEP]
-        unknown = map(self._tokenizer.token_to_id, ("[UNK]", "<unk>"))
-        self._unknown = next((index for index in unknown if index is not None), self.last)
+        self.first, self.last = self._special("[CLS]", "<s>"), self._special("[SEP]", "</s>")
+        self._unknown = self._special("[UNK]", "<unk>")
+        self._gap = self._tokenizer.token_to_id("▁")
 
     @staticmethod
     def files(folder: Path) -> list[Path]:
@@ -35,6 +35,12 @@ class Subwords:
         """At least one id for each distinct word."""
         return {word: self._ids(word) for word in set(words)}
 
+    def _special(self, *spellings: str) -> int:
+        for index in map(self._tokenizer.token_to_id, spellings):
+            if index is not None:
+                return index
+        raise InputError(f"its vocabulary lacks {' or '.join(spellings)}; choose another model")
+
     def _ids(self, word: str) -> list[int]:
         # Chinese BERT keeps case, yet its vocabulary has no capitals: "NBA" is known as "nba".
         for spelling in (str, fold):
@@ -43,11 +49,13 @@ class Subwords:
             ).ids
             if self._unknown not in ids:
                 break
+        if ids[:1] == [self._gap] and not word.startswith(" "):
+            ids = ids[1:]  # SentencePiece takes each word for the start of a text
         return ids or [self._unknown]
 
 
 def _bert(vocabulary: Path, settings: Path | None = None) -> Any:
-    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
     chosen = json.loads(settings.read_bytes()) if settings else {}
     lines = vocabulary.read_text(encoding="utf-8").removesuffix("\n").split("\n")
@@ -57,7 +65,4 @@ def _bert(vocabulary: Path, settings: Path | None = None) -> Any:
         strip_accents=chosen.get("strip_accents"), lowercase=chosen.get("do_lower_case", True)
     )
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-    tokenizer.post_processor = processors.BertProcessing(
-        ("[SEP]", ids["[SEP]"]), ("[CLS]", ids["[CLS]"])
-    )
     return tokenizer

@@ -3,7 +3,7 @@
 import json
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
@@ -26,7 +26,8 @@ FILE_PATTERNS = [
     "tokenizer_config.json",
     "vocab.txt",
 ]
-_MODEL_TYPES = ("bert", "distilbert", "roberta", "xlm-roberta")
+# Not "roberta": keras-hub leaves out its token type embedding.
+_MODEL_TYPES = ("bert", "distilbert", "xlm-roberta")
 # keras-hub builds these whatever the config says.
 _ASSUMED = {"hidden_act": "gelu", "activation": "gelu", "position_embedding_type": "absolute"}
 _LAYERS = 3
@@ -51,10 +52,9 @@ class Transformer:
         blocks = backbone.transformer_layers
         depths = [math.ceil(len(blocks) * (part + 1) / _LAYERS) for part in range(_LAYERS)]
         layers = keras.ops.stack([blocks[depth - 1].output for depth in depths], axis=2)
-        self._model = keras.Model(backbone.input, layers)
-        if keras.backend.backend() == "tensorflow":
-            self._model.jit_compile = False  # on a GPU, XLA would compile each batch shape anew
-        self._limit = backbone.max_sequence_length - 2
+        self._inputs = list(backbone.input)
+        self._predict = _predictor(keras.Model(backbone.input, layers))
+        self._limit = backbone.max_sequence_length
         self.shape: tuple[int, int] = (_LAYERS, backbone.hidden_dim)
 
     @staticmethod
@@ -75,16 +75,28 @@ class Transformer:
     def __call__(self, texts: Sequence[list[str]]) -> list[np.ndarray]:
         ids_of = self._subwords.cut(chain(*texts))
         cut = [[ids_of[word] for word in text] for text in texts]
-        states = read_whole(self._run, [list(chain(*words)) for words in cut], self._limit)
+        states = read_whole(self._run, [list(chain(*words)) for words in cut], self._limit, 2)
         return [_means(own, lengths_of(words)) for own, words in zip(states, cut, strict=True)]
 
     def _run(self, texts: list[list[int]], length: int) -> np.ndarray:
-        inputs = {name: np.zeros((len(texts), length + 2), np.int32) for name in self._model.input}
+        inputs = {name: np.zeros((len(texts), length), np.int32) for name in self._inputs}
         for row, ids in enumerate(texts):
             framed = [self._subwords.first, *ids, self._subwords.last]
             inputs["token_ids"][row, : len(framed)] = framed
             inputs["padding_mask"][row, : len(framed)] = 1
-        return self._model.predict_on_batch(inputs)[:, 1:-1]
+        return np.asarray(self._predict(inputs))[:, 1:]
+
+
+def _predictor(model: Any) -> Callable[[dict[str, np.ndarray]], Any]:
+    import keras
+
+    if keras.backend.backend() != "tensorflow":
+        return model.predict_on_batch
+    import tensorflow as tf
+
+    # One trace for all shapes. Keras would trace several times, and on a GPU compile each shape.
+    shapes = {name: tf.TensorSpec((None, None), tf.int32) for name in model.input}
+    return tf.function(lambda inputs: model(inputs), input_signature=[shapes], autograph=False)
 
 
 def _means(states: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -103,7 +115,7 @@ def read_config(folder: Path) -> dict[str, Any]:
     if "registered_name" in config or config.get("model_type") not in _MODEL_TYPES:
         raise InputError(
             "not a supported transformer; choose one in Hugging Face's format whose model_type "
-            f"is {', '.join(_MODEL_TYPES)}"
+            f"is one of {', '.join(_MODEL_TYPES)}"
         )
     for name, assumed in _ASSUMED.items():
         if config.get(name, assumed) != assumed:

@@ -7,21 +7,28 @@ from typing import Any
 import numpy as np
 
 _BATCH_ITEMS = 2048  # padding included
-_LENGTH_STEP = 4
+_LENGTH_STEP = 8
 
 # Takes sequences and a length to pad them to, and gives `(sequences, length, ...)`.
 Network = Callable[[list[list[Any]], int], np.ndarray]
 
 
-def read_whole(network: Network, sequences: Sequence[list[Any]], limit: int) -> list[np.ndarray]:
-    """The output for each item of each sequence. The network sees at most `limit` at a time."""
-    # A window's padding depends on its own length alone, as rounding errors depend on padding.
+def read_whole(
+    network: Network, sequences: Sequence[list[Any]], limit: int, added: int = 0
+) -> list[np.ndarray]:
+    """The output for each item of each sequence.
+
+    The network has room for `limit` items, of which it adds `added` itself.
+    """
+    # Rounding errors depend on the padding, and on whether a row is left over after a matrix
+    # product's blocks. Padding by a window's own length, to whole blocks, keeps the rest of the
+    # batch out of its result.
     by_length = defaultdict(list)
     parts: list[dict[int, np.ndarray]] = [{} for _ in sequences]
     for own, sequence in zip(parts, sequences, strict=True):
-        for place, (window, used) in enumerate(_windows(len(sequence), limit)):
+        for place, (window, used) in enumerate(_windows(len(sequence), limit - added)):
             items = sequence[window]
-            length = min(limit, len(items) + -len(items) % _LENGTH_STEP)
+            length = min(limit, -(-(len(items) + added) // _LENGTH_STEP) * _LENGTH_STEP)
             by_length[length].append((items, used, own, place))
     for length, windows in by_length.items():
         size = max(1, _BATCH_ITEMS // length)
