@@ -41,3 +41,9 @@ def fold(text: str) -> str:
 
 def is_han(points: np.ndarray) -> np.ndarray:
     return (points >= 0x4E00) & (points <= 0x9FD5)  # the range that jieba cuts
+
+
+def splits_run(text: str, at: int) -> bool:
+    """Whether offset `at` lies inside a number or a Latin word."""
+    pair = text[at - 1 : at + 1]
+    return len(pair) == 2 and pair.isascii() and (pair.isalpha() or pair.isdigit())

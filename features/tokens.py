@@ -1,8 +1,6 @@
 """Cutting many texts at once into tokens that keep their offsets."""
 
-import io
 import re
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +10,7 @@ import numpy as np
 
 from .folding import code_points, fold_points, is_han, text_of
 from .ragged import bounds_of, lengths_of
+from .user_dictionary import UserDictionary, private_jieba
 
 Language = Literal["zh", "en"]
 SPACE = ord(" ")
@@ -61,7 +60,7 @@ class Tokenizer:
     """Chinese: jieba without new-word discovery, and every other character on its own.
     English: words, numbers and punctuation marks.
 
-    `dictionary` is the text of a jieba user dictionary.
+    `dictionary` is the text of a jieba user dictionary, whose words override these rules.
     """
 
     def __init__(self, language: Language, dictionary: str = "") -> None:
@@ -74,13 +73,19 @@ class Tokenizer:
     def __call__(self, texts: Sequence[str]) -> Tokens:
         given = code_points(" ".join(texts) + " ")
         points = fold_points(given)
+        whole = list(self._user_words.whole_words(text_of(points))) if self.dictionary else []
         if self.language == "zh":
             begins = ~is_han(points)
+            for start, end in whole:
+                begins[start:end] = True  # hides it from jieba
             pieces = self._cut_chinese(text_of(np.where(begins, SPACE, points)))
         else:
             begins = np.zeros(len(points), bool)
             pieces = _ENGLISH.findall(text_of(points))
         begins[bounds_of(lengths_of(pieces))[:-1]] = True
+        for start, end in whole:
+            begins[start:end] = False
+            begins[start] = begins[end] = True
         visible = points != SPACE
         starts = np.flatnonzero(begins & visible)
         characters = points[visible]
@@ -97,27 +102,16 @@ class Tokenizer:
         )
 
     @cached_property
-    def _cut_chinese(self) -> Callable[[str], list[str]]:
-        if not self.dictionary:
-            import rjieba  # jieba's algorithm and dictionary, ten times as fast
+    def _user_words(self) -> UserDictionary:
+        return UserDictionary(self.dictionary)
 
-            return lambda text: rjieba.cut(text, False)
-        with warnings.catch_warnings(action="ignore"):
-            import jieba
-        private = jieba.Tokenizer()
-        # `initialize` would go through a cache file in the shared temp folder.
-        private.FREQ, private.total = private.gen_pfdict(private.get_dict_file())
-        private.initialized = True
-        # A frequency of 0 removes a word; jieba would note that in a set shared by all users.
-        lines = []
-        for line in self.dictionary.splitlines():
-            word, *rest = line.split() or [""]
-            if rest[:1] == ["0"]:
-                private.FREQ[word] = 0
-            else:
-                lines.append(line)
-        private.load_userdict(io.StringIO("\n".join(lines)))
-        return lambda text: private.lcut(text, HMM=False)
+    @cached_property
+    def _cut_chinese(self) -> Callable[[str], list[str]]:
+        if self._user_words.chinese:
+            return private_jieba(self._user_words.chinese)
+        import rjieba  # jieba's algorithm and dictionary, ten times as fast
+
+        return lambda text: rjieba.cut(text, False)
 
 
 def detect_language(texts: Iterable[str]) -> Language:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..data.records import ReadingExample, Span
-from ..features.folding import fold
+from ..features.folding import fold, splits_run
 from ..features.ragged import bounds_of, lengths_of
 from ..models.dgcnn_config import TRIM_CHOICES
 from .network import Arrays
@@ -24,15 +24,14 @@ def find_answers(passages: Sequence[str], answers: Sequence[str]) -> list[Span]:
     for answer in {fold(answer).replace(" ", "") for answer in answers} - {""}:
         pattern = re.compile(" *".join(map(re.escape, answer)))
         for index, text in enumerate(folded):
-            for match in pattern.finditer(text):
-                if not (_splits_run(text, match.start()) or _splits_run(text, match.end())):
-                    spans.add(Span(index, *match.span()))
+            at = 0
+            while match := pattern.search(text, at):
+                start, at = match.span()
+                if splits_run(text, start) or splits_run(text, at):
+                    at = start + 1  # a true occurrence may overlap this one
+                else:
+                    spans.add(Span(index, start, at))
     return sorted(spans)
-
-
-def _splits_run(text: str, at: int) -> bool:
-    pair = text[at - 1 : at + 1]
-    return len(pair) == 2 and pair.isascii() and (pair.isalpha() or pair.isdigit())
 
 
 def answer_spans(example: ReadingExample, use_offsets: bool) -> Sequence[Span]:
