@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# Every float16, by its bits. Looking them up is quicker than NumPy's conversion.
+_WIDENED = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+
 
 @dataclass(frozen=True, eq=False)
 class ContextRows:
@@ -16,5 +19,6 @@ class ContextRows:
         """The first `lengths[i]` tokens of text `rows[i]`: `(rows, time, layers, width)`."""
         batch = np.zeros((len(rows), lengths.max(initial=1), *self.shape), np.float32)
         for cells, row, length in zip(batch, rows.tolist(), lengths.tolist(), strict=True):
-            cells[:length] = self.texts[row][:length]
+            bits = self.texts[row][:length].view(np.uint16)
+            _WIDENED.take(bits, out=cells[:length], mode="wrap")  # the default mode would buffer
         return batch
