@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from wenda.data.errors import InputError
 from wenda.training.console import printable, reporting
+from wenda.training.device import set_backend_defaults
 
 COMMANDS = {
     "train": "train a reader (dgcnn) or a ranker (dampm)",
@@ -33,6 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    set_backend_defaults()
     try:
         arguments = _parser(argv[0] if argv else "").parse_args(argv or ["--help"])
         with reporting():

@@ -1,5 +1,7 @@
 """Keras layers. Importing this package lets `keras.models.load_model` open a saved model."""
 
+import keras
+
 from .additive_attention_pool import AdditiveAttentionPool
 from .dynamic_clip_attention import DynamicClipAttention
 from .gated_dilated_conv1d import GatedDilatedConv1D
@@ -23,3 +25,8 @@ __all__ = [
     "TokenMask",
     "TraitEmbedding",
 ]
+
+# Keras writes the mask of `Embedding(mask_zero=True)` into an .h5 as an operation that it cannot
+# read back, which would break any such model built on these layers.
+_mask_operation = keras.ops.not_equal(keras.KerasTensor((1,)), 0)._keras_history.operation
+keras.saving.get_custom_objects().setdefault("NotEqual", type(_mask_operation))

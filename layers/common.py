@@ -15,7 +15,7 @@ def real_positions(sequence: Tensor, mask: Tensor | None) -> Tensor:
 
 
 def zero_padding(sequence: Tensor, mask: Tensor) -> Tensor:
-    return ops.where(mask[:, :, None], sequence, 0)
+    return sequence * ops.cast(mask[:, :, None], sequence.dtype)
 
 
 def masked_softmax(logits: Tensor, mask: Tensor) -> Tensor:

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import keras
@@ -10,7 +11,6 @@ from .common import (
     check_positive_integer,
     check_sequence_pair,
     pair_with_masks,
-    zero_padding,
 )
 
 STRATEGIES = ("full", "attentive", "max_attentive")
@@ -74,27 +74,47 @@ class MultiPerspectiveMatch(keras.layers.Layer):
     ) -> list[Tensor]:
         sentences, masks = zip(*pair_with_masks(inputs, mask), strict=True)
         halves = [ops.split(sentence, 2, axis=-1) for sentence in sentences]
-        squared = ops.transpose(ops.square(self.kernel), (0, 1, 3, 2))
-        matches: list[dict[tuple[int, int], Tensor]] = [{}, {}]
-        for direction, states in enumerate(zip(*halves, strict=True)):
-            squares = [x * x for x in states]
-            inverse = [_inverse_root(ops.sum(x, -1)) for x in squares]
-            cosines = ops.matmul(states[0], ops.transpose(states[1], (0, 2, 1)))
-            cosines = cosines * inverse[0][:, :, None] * inverse[1][:, None, :]  # (batch, m, n)
-            for side, seen in enumerate((cosines, ops.transpose(cosines, (0, 2, 1)))):
-                for index, strategy in enumerate(self.strategies):
-                    choice = _choose(strategy, seen, masks[1 - side], backward=direction == 1)
-                    v = ops.matmul(ops.cast(choice, seen.dtype), states[1 - side])
-                    # Three products with W * W stand for the (batch, time, l, units) broadcast.
-                    weights = squared[index, direction]
-                    matches[side][index, direction] = (
-                        ops.matmul(states[side] * v, weights)
-                        * _inverse_root(ops.matmul(squares[side], weights))
-                        * _inverse_root(ops.matmul(v * v, weights))
-                    )
+        directions = [
+            self._match(states, masks, direction)
+            for direction, states in enumerate(zip(*halves, strict=True))
+        ]
         return [
-            zero_padding(ops.concatenate([parts[key] for key in sorted(parts)], axis=-1), real)
-            for parts, real in zip(matches, masks, strict=True)
+            ops.concatenate(list(chain.from_iterable(zip(*both, strict=True))), axis=-1)
+            for both in zip(*directions, strict=True)
+        ]
+
+    def _match(
+        self, states: Sequence[Tensor], masks: Sequence[Tensor], direction: int
+    ) -> list[list[Tensor]]:
+        """One direction's matches, by side and strategy. A zero state, as in padding, gives 0."""
+        # Matrix products with W * W stand for the (batch, time, perspectives, units) broadcast.
+        count = len(self.strategies)
+        squared = ops.transpose(ops.square(self.kernel[:, direction]), (0, 2, 1))
+        weights = ops.unstack(squared, count)  # each (units, perspectives)
+        every = ops.concatenate([*weights, ops.ones_like(weights[0][:, :1])], axis=1)
+        cuts = [self.perspectives * (index + 1) for index in range(count)]
+        # Each state's inverse norm: under each strategy's weights, and last under none.
+        inverse = [ops.split(_inverse_root(ops.matmul(x * x, every)), cuts, -1) for x in states]
+        cosines = ops.matmul(states[0], ops.transpose(states[1], (0, 2, 1)))  # (batch, m, n)
+        cosines = cosines * inverse[0][-1] * ops.transpose(inverse[1][-1], (0, 2, 1))
+
+        def match(side: int, seen: Tensor, index: int) -> Tensor:
+            strategy, u, other = self.strategies[index], states[side], 1 - side
+            choice = ops.cast(_choose(strategy, seen, masks[other], direction == 1), seen.dtype)
+            v = ops.matmul(choice, states[other])  # (batch, m or 1, units)
+            if strategy == "attentive":
+                inverse_v = _inverse_root(ops.matmul(v * v, weights[index]))
+            else:
+                inverse_v = ops.matmul(choice, inverse[other][index])
+            if strategy == "full":
+                products = ops.matmul(u, ops.transpose(v, (0, 2, 1)) * weights[index])
+            else:
+                products = ops.matmul(u * v, weights[index])
+            return products * inverse[side][index] * inverse_v
+
+        return [
+            [match(side, seen, index) for index in range(count)]
+            for side, seen in enumerate((cosines, ops.transpose(cosines, (0, 2, 1))))
         ]
 
     def compute_output_shape(self, input_shape: Shape) -> list[Shape]:

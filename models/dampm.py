@@ -45,11 +45,17 @@ def build_dampm(
     return _DAMPM(Wiring(), config, context_shape, shared=False).build(vectors, members)
 
 
-def share_dampm(model: keras.Model, config: DAMPMConfig, members: int) -> keras.Model:
-    """The same layers with each question given once; `owners` numbers each candidate's from 1."""
+def share_dampm(
+    model: keras.Model, config: DAMPMConfig, members: int, packed: bool = False
+) -> keras.Model:
+    """The same layers with each question given once; `owners` numbers each candidate's from 1.
+
+    `packed` also skips the padding, in a graph for TensorFlow on a CPU alone.
+    """
     context = model.input.get("question_context")
     shape = None if context is None else context.shape[2:]
-    return _DAMPM(Wiring(model), config, shape, shared=True).build(None, members)
+    builder = _PackedDAMPM if packed else _DAMPM
+    return builder(Wiring(model), config, shape, shared=True).build(None, members)
 
 
 def as_lists(model: keras.Model) -> keras.Model:
@@ -67,30 +73,30 @@ class _DAMPM:
         self.input = wiring.input
 
     def build(self, vectors: np.ndarray | None, members: int) -> keras.Model:
-        ids = [self.input(f"{side}_ids", None) for side in SIDES]
+        self.ids = {side: self.input(f"{side}_ids", None) for side in SIDES}
         self.masks = [
-            self.layer(f"{side}_mask", TokenMask)(self.per_pair(side, x))
-            for side, x in zip(SIDES, ids, strict=True)
+            self.layer(f"{side}_mask", TokenMask)(self.per_pair(side, self.ids[side]))
+            for side in SIDES
         ]
         if self.config.word_vectors:
-            self.vectors = dict(zip(SIDES, map(self.layer.word_vectors(vectors), ids), strict=True))
+            look_up = self.layer.word_vectors(vectors)
+            self.vectors = {side: look_up(self.tokens(side, self.ids[side])) for side in SIDES}
         outputs = self.layer.ensemble(members, self.member)
         return keras.Model(self.layer.inputs, outputs, name="dampm")
 
     def member(self) -> dict[str, Tensor]:
         config, layer = self.config, self.layer
-        words = [self.per_pair(side, self.embed(side)) for side in SIDES]
+        words = [self.per_pair(side, self.rows(side, self.embed(side))) for side in SIDES]
         aligned = layer(
             "attention", DynamicClipAttention, config.clip, config.k_question, config.k_answer
         )(words, mask=self.masks)
-        states = list(map(self.encode, SIDES, words, aligned, self.masks))
+        states = self.bilstm("encoder", list(map(self.compare, SIDES, words, aligned)), True)
         matches = layer("match", MultiPerspectiveMatch, config.perspectives, config.strategies)(
             states, mask=self.masks
         )
-        summary = layer("summary", Concatenate)(
-            list(map(self.aggregate, SIDES, matches, self.masks))
-        )
-        hidden = layer("hidden", Dense, config.units, "tanh")(self.drop("summary", summary))
+        finals = self.bilstm("aggregator", list(map(self.describe, SIDES, matches)), False)
+        summary = self.drop("summary", layer("summary", Concatenate)(finals))
+        hidden = layer("hidden", Dense, config.units, "tanh")(summary)
         return {"score": layer("score", Reshape, ())(layer("logit", Dense, 1)(hidden))}
 
     def embed(self, side: str) -> Tensor:
@@ -98,29 +104,24 @@ class _DAMPM:
         parts = [self.vectors[side]] if self.config.word_vectors else []
         if self.context:
             context = self.input(f"{side}_context", None, *self.context, dtype="float32")
-            parts.append(layer("context_mix", LayerMix)(context))
+            parts.append(layer("context_mix", LayerMix)(self.tokens(side, context)))
         joined = self.join(f"{side}_sources", parts)
         joined = self.drop(f"{side}_words", layer("normalise", LayerNormalization)(joined))
-        return layer(f"{side}_projected", Multiply)(
-            [
-                layer("gate", Dense, width, "sigmoid")(joined),
-                layer("value", Dense, width, "tanh")(joined),
-            ]
-        )
+        gate, value = layer("gate", Dense, width, "sigmoid"), layer("value", Dense, width, "tanh")
+        return layer(f"{side}_projected", Multiply)([gate(joined), value(joined)])
 
-    def encode(self, side: str, words: Tensor, aligned: Tensor, mask: Tensor) -> Tensor:
+    def compare(self, side: str, words: Tensor, aligned: Tensor) -> Tensor:
         compared = self.layer(f"{side}_compared", Multiply)([words, aligned])
-        joined = self.join(f"{side}_encoder_input", [words, compared, *self.overlap(side)])
-        return self.bilstm("encoder", return_sequences=True)(joined, mask=mask)
+        return self.join(f"{side}_encoder_input", [words, compared, *self.overlap(side)])
 
-    def aggregate(self, side: str, matches: Tensor, mask: Tensor) -> Tensor:
+    def describe(self, side: str, matches: Tensor) -> Tensor:
         parts = [self.drop(f"{side}_matches", matches), *self.overlap(side)]
-        joined = self.join(f"{side}_aggregator_input", parts)
-        return self.bilstm("aggregator", return_sequences=False)(joined, mask=mask)
+        return self.join(f"{side}_aggregator_input", parts)
 
-    def bilstm(self, name: str, return_sequences: bool) -> keras.layers.Layer:
+    def bilstm(self, name: str, sides: list[Tensor], return_sequences: bool) -> list[Tensor]:
         lstm = LSTM(self.config.units, return_sequences=return_sequences, name="lstm")
-        return self.layer(name, Bidirectional, lstm)
+        both_ways = self.layer(name, Bidirectional, lstm)
+        return [both_ways(x, mask=mask) for x, mask in zip(sides, self.masks, strict=True)]
 
     def overlap(self, side: str) -> list[Tensor]:
         if not self.config.overlap:
@@ -137,3 +138,28 @@ class _DAMPM:
         if self.shared and side == "question":
             return Take(axis=0, dtype=tensor.dtype)([tensor, self.input("owners")])
         return tensor
+
+    def tokens(self, side: str, rows: Tensor) -> Tensor:
+        """The layout in which tokens are embedded."""
+        return rows
+
+    def rows(self, side: str, tokens: Tensor) -> Tensor:
+        """One padded row per text again."""
+        return tokens
+
+
+class _PackedDAMPM(_DAMPM):
+    def bilstm(self, name: str, sides: list[Tensor], return_sequences: bool) -> list[Tensor]:
+        from .packed_layers import PackedBiLSTM
+
+        return PackedBiLSTM(self.layer(name, Bidirectional))(sides, mask=self.masks)
+
+    def tokens(self, side: str, rows: Tensor) -> Tensor:
+        from .packed_layers import Pack
+
+        return Pack(dtype=rows.dtype)([rows, TokenMask()(self.ids[side])])
+
+    def rows(self, side: str, tokens: Tensor) -> Tensor:
+        from .packed_layers import Unpack
+
+        return Unpack()([tokens, TokenMask()(self.ids[side])])

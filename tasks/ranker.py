@@ -41,6 +41,7 @@ class Ranker(Task[RankingExample, DAMPMConfig]):
     config_type = DAMPMConfig
     main_metric = "map"
     context: ContextStore | None = None
+    caches_context = False  # whether texts' contextual vectors are written to the disk cache
 
     def rank(
         self,
@@ -72,7 +73,9 @@ class Ranker(Task[RankingExample, DAMPMConfig]):
         return ranking.batch(np.arange(len(ranking.candidates)), shared=False)
 
     def prepare(self, examples: Sequence[RankingExample]) -> Ranking:
-        return prepare_ranking(examples, self.lexicon, self.config, self.context)
+        return prepare_ranking(
+            examples, self.lexicon, self.config, self.context, self.caches_context
+        )
 
     def results(self, prepared: Ranking, **choices: Any) -> list[list[Hit]]:
         return self._hits(prepared, self.scores(prepared), **choices)
@@ -120,10 +123,24 @@ class Ranker(Task[RankingExample, DAMPMConfig]):
             return metrics | {"declined": 0.0}
         return metrics | {"declined": 1.0, "declined_rightly": float(not any(labels))}
 
-    def _speed_up(self, model: "keras.Model") -> "keras.Model":
+    def speed_up(self, model: "keras.Model", portable: bool = False) -> "keras.Model":
         from ..models.dampm import share_dampm
 
-        return share_dampm(model, self.config, self.members)
+        packed = not portable and model.compute_dtype == "float32" and _is_tensorflow_on_cpu()
+        return share_dampm(model, self.config, self.members, packed)
+
+    def header(self) -> dict[str, Any]:
+        return super().header() | ({"context": self.context.describe()} if self.context else {})
+
+
+def _is_tensorflow_on_cpu() -> bool:
+    import keras
+
+    if keras.backend.backend() != "tensorflow":
+        return False
+    import tensorflow as tf
+
+    return not tf.config.get_visible_devices("GPU")
 
 
 def _batches(question_lengths: np.ndarray, candidate_lengths: np.ndarray) -> Iterator[np.ndarray]:

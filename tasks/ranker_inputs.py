@@ -53,6 +53,7 @@ def prepare_ranking(
     lexicon: Lexicon,
     config: DAMPMConfig,
     context: ContextStore | None,
+    keep_context: bool,
 ) -> Ranking:
     questions = [example.question for example in examples]
     lists = [example.candidates for example in examples]
@@ -67,7 +68,7 @@ def prepare_ranking(
     return Ranking(
         examples,
         Rows(columns, tokens.bounds),
-        context.encode(texts, tokens) if context else None,
+        context.encode(texts, tokens, keep_context) if context else None,
         np.fromiter(map(row_of, questions), np.int64)[row_of_each(counts)],
         np.fromiter(map(row_of, chain(*lists)), np.int64),
         bounds_of(counts),

@@ -95,7 +95,7 @@ class Reader(Task[ReadingExample, DGCNNConfig]):
         rightly = not find_answers(example.passages, answers)
         return metrics | {"declined": 1.0, "declined_rightly": float(rightly)}
 
-    def _speed_up(self, model: "keras.Model") -> "keras.Model":
+    def speed_up(self, model: "keras.Model", portable: bool = False) -> "keras.Model":
         from ..models.dgcnn import pack_dgcnn
 
         return pack_dgcnn(model, self.config, self.members)

@@ -50,7 +50,7 @@ class Task(ABC, Generic[ExampleT, ConfigT]):
 
     def attach(self, model: "keras.Model") -> KerasNetwork:
         """Run on `model` from now on."""
-        self.network = network = KerasNetwork(model, self._speed_up)
+        self.network = network = KerasNetwork(model, self.speed_up)
         return network
 
     @property
@@ -129,7 +129,8 @@ class Task(ABC, Generic[ExampleT, ConfigT]):
         """The named inputs of `model`, one row per text."""
 
     @abstractmethod
-    def _speed_up(self, model: "keras.Model") -> "keras.Model": ...
+    def speed_up(self, model: "keras.Model", portable: bool = False) -> "keras.Model":
+        """A faster graph on the layers of `model`; if `portable`, one that can be exported."""
 
 
 def check_top_k(top_k: int | None) -> None:

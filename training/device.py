@@ -1,42 +1,21 @@
-"""Starting Keras without TensorFlow's start-up noise, and naming the device that it uses."""
+"""Setting TensorFlow up, and naming the device that Keras uses."""
 
 import os
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from ..data.errors import log
 
 
-def start_keras() -> None:
-    """Does nothing once the caller's own program has imported Keras."""
-    if "keras" in sys.modules:
+def set_backend_defaults() -> None:
+    """Set defaults that take effect when Keras is first imported. The user's own values stay."""
+    if "keras" in sys.modules or "tensorflow" in sys.modules:
         return
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # oneDNN generates code for each new shape, and no two of our batches have the same one.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3":
-        with _stderr_shown_only_on_failure():
-            import keras  # noqa: F401
-
-
-@contextmanager
-def _stderr_shown_only_on_failure() -> Iterator[None]:
-    """TensorFlow's libraries write some lines while they load, before they heed the log level."""
-    sys.stderr.flush()
-    original = os.dup(2)
-    with tempfile.TemporaryFile() as held:
-        os.dup2(held.fileno(), 2)
-        try:
-            yield
-        except Exception:
-            held.seek(0)
-            os.write(original, held.read())
-            raise
-        finally:
-            os.dup2(original, 2)
-            os.close(original)
 
 
 def report_device() -> None:

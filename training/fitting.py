@@ -13,7 +13,7 @@ from ..data.errors import log
 from ..tasks.network import in_few_shapes, tensor_specs
 from ..tasks.task import in_chunks
 from .console import console, reporting
-from .device import report_device, start_keras
+from .device import report_device
 from .ranker_recipe import RankerRecipe
 from .reader_recipe import ReaderRecipe
 from .recipe import Batch, Recipe
@@ -62,7 +62,6 @@ def _fit(job: Job) -> Fitted:
     recipe = RECIPES[task.kind](task, job.training)
     dev = [task.prepare(chunk) for chunk in in_chunks(job.dev)]
 
-    start_keras()
     report_device()
     import keras
 

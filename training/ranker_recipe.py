@@ -48,6 +48,7 @@ class RankerRecipe(Recipe):
         if task.config.context and task.context is None:
             task.context = ContextStore.open(task.config.context)
             task.config = task.config.replace(context=task.context.source)
+        task.caches_context = True
         tokenizer, count = task.lexicon.tokenizer, task.config.mined_negatives
         if _has_correct_pairs_only(dev):
             dev = with_negatives(dev + training, tokenizer, count)[: len(dev)]

@@ -17,7 +17,7 @@ from ..tasks.loading import TASKS, load
 from .calibration import choose_threshold
 from .console import reporting
 from .corpus import Corpus, read_corpus
-from .device import start_keras
+from .device import set_backend_defaults
 from .fitting import RECIPES, Fitted, Job, fit, trainable_weights
 from .run_folder import RunFolder
 from .vocabulary import VectorSource, extend_lexicon, learn_lexicon, read_dictionary
@@ -55,7 +55,7 @@ def train(
         out: The folder for `model.h5`, its config, its metrics and a learning curve.
         dev: Data that chooses the epoch and the threshold; by default, held-out questions.
         test: Data that is scored once, at the end.
-        vectors: A word vector file; by default word2vec is trained on the training text.
+        vectors: A word vector file or gensim's `KeyedVectors`; by default, word2vec on `train`.
         preset: The settings to start from.
         init: A saved model to fine-tune. Its settings take the place of a preset.
         dictionary: A jieba user dictionary, which is stored in the model.
@@ -71,12 +71,10 @@ def train(
     if not jobs:
         raise InputError("jobs must not be 0")
     options = options or ReadOptions()
+    set_backend_defaults()
     with reporting(verbose):
         folder = RunFolder(out, resume, overwrite)
-        earlier = None
-        if init is not None:
-            start_keras()
-            earlier = load(init, settings.get("context"))
+        earlier = None if init is None else load(init, settings.get("context"))
         config = configure(model, preset, earlier, settings)
         corpus = read_corpus(kind, train, dev, test, config, options, synonyms)
         user_words = read_dictionary(dictionary, options)
@@ -105,6 +103,7 @@ def train(
             metrics | {"threshold": task.config.threshold, "history": history}, task.main_metric
         )
         log.info(f"saved {folder.model}")
+        vars(task).pop("caches_context", None)  # the caller's later texts stay off the disk
         return task
 
 
@@ -199,7 +198,6 @@ def _fit_all(whole: Job, folder: RunFolder, workers: int) -> Iterator[Fitted]:
 
 def _assemble(untrained: Any, vectors: np.ndarray, fits: Sequence[Fitted]) -> Any:
     """The fits' best weights as one model, with one copy of the word vectors."""
-    start_keras()
     from ..models.wiring import member_prefix
     from .supervisor import assign
 

@@ -50,9 +50,10 @@ class Supervisor(keras.callbacks.Callback):
         )
 
     def _live(self) -> list[Any]:
-        layers = [v for layer in self.model.layers for v in layer.variables]
-        seeds = [v for v in layers if "seed" in v.name]
-        return [*self.weights, *seeds, *self.model.optimizer.variables]
+        layers = sorted(self.model.layers, key=lambda layer: layer.name)
+        seeds = [v for layer in layers for v in layer.variables if "seed" in v.name]
+        moments = sorted(self.model.optimizer.variables, key=lambda variable: variable.name)
+        return [*self.weights, *seeds, *moments]
 
     def on_train_begin(self, logs: Any = None) -> None:
         if self.state.history:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -20,7 +21,10 @@ from ..features.vectors import Sentences, select_vectors, train_word2vec
 from ..features.vocabulary import RESERVED, Vocabulary
 from ..models.config import Config
 
-VectorSource = str | os.PathLike[str] | None
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
+VectorSource: TypeAlias = "str | os.PathLike[str] | KeyedVectors | None"
 
 
 def read_dictionary(path: str | os.PathLike[str] | None, options: ReadOptions) -> str:
@@ -40,7 +44,7 @@ def learn_lexicon(
         min_count = 2 if len(counts) > 100 else 1
         vectors = train_word2vec(sentences, config.vector_width, config.seed, min_count)
     else:
-        vectors = read_vectors(source)
+        vectors = read_vectors(source) if isinstance(source, str | os.PathLike) else source
     words, matrix = select_vectors(vectors, tokenizer, counts, config.vocabulary_size)
     return Lexicon(tokenizer, words, Traits.learn(tokenizer.language, counts)), matrix
 

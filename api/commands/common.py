@@ -9,7 +9,6 @@ from typing import Any
 from wenda.data.errors import InputError
 from wenda.data.options import ROLES, ReadOptions
 from wenda.training.console import printable
-from wenda.training.device import start_keras
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +30,6 @@ def choices(arguments: argparse.Namespace) -> dict[str, Any]:
 def load_model(path: str, context: str | None = None) -> Any:
     from wenda.tasks.loading import load
 
-    if os.path.exists(path) and not path.endswith(".onnx"):  # noqa: PTH110 (never raises)
-        start_keras()
     return load(path, context)
 
 

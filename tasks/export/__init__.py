@@ -2,11 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from ...data.errors import InputError
 from ..model_file import SUFFIXES
-from ..network import KerasNetwork
 from .onnx_network import require
 from .saved_model import check_folder, write_saved_model
 
@@ -35,7 +34,7 @@ def export(task: "Task[Any, Any]", path: str | os.PathLike[str], int8: bool = Fa
     if path.suffix == ".onnx":
         from .onnx_writing import write_onnx
 
-        write_onnx(path, cast(KerasNetwork, task.network).fast, task.header(), int8)
+        write_onnx(path, task.speed_up(model, portable=True), task.header(), int8)
     else:
         write_saved_model(path, model, task.header())
 
