@@ -27,11 +27,11 @@ LONGEST_ANSWER = 12  # characters
 
 def as_squad(example: wenda.ReadingExample) -> dict[str, object]:
     """The flat SQuAD form keeps the answer's place."""
-    (passage,) = example.passages
     places = [span for span in example.located if span.end - span.start <= LONGEST_ANSWER]
-    texts = [passage[span.start : span.end] for span in places]
     if not places:
-        return {"question": example.question, "passages": [passage], "answers": example.answers}
+        return {name: getattr(example, name) for name in ("question", "passages", "answers")}
+    (passage,) = example.passages
+    texts = [passage[span.start : span.end] for span in places]
     answers = {"text": texts, "answer_start": [span.start for span in places]}
     return {"question": example.question, "context": passage, "answers": answers}
 
