@@ -72,6 +72,8 @@ def _read(path: Path) -> "KeyedVectors":
     lines = [line for line in sample.removeprefix(_BYTE_ORDER_MARK).split(b"\n") if line.strip()]
     if not lines:
         raise InputError("the file is empty")
+    if b"\r" in lines[0].strip():
+        raise InputError("its lines end in a carriage return alone; save it with line feeds")
     fields = lines[0].split()
     if len(fields) == 2 and all(map(bytes.isdigit, fields)):
         count, width = map(int, fields)

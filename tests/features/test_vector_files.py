@@ -162,6 +162,7 @@ BROKEN = [
     ("2 3\na 0.1234 0.2345\nb 0.3456 0.4567\n", "line 2 is not a word and 3 numbers"),
     ("2 2\na 1 2 3\nb 4 5 6\n", "implies 2 numbers a word, but most lines have more"),
     ("7 4\n" + GLOVE, "promises 7 vectors, but 6 follow"),
+    (GLOVE.replace("\n", "\r"), "carriage return alone"),
     (BINARY[:-9], "unexpected end of input"),
     ("海拔 1 2\n高山 3 4\n".encode("gbk"), "not UTF-8.*iconv -f gbk"),
     (TEXT.encode("utf-16"), "not UTF-8.*iconv -f utf-16"),
