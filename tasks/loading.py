@@ -8,8 +8,7 @@ from zipfile import BadZipFile
 from ..data.errors import InputError
 from ..features.context import ContextStore
 from ..features.lexicon import Lexicon
-from .export.onnx_file import read_onnx
-from .export.onnx_network import OnnxNetwork
+from .export.onnx_network import read_onnx
 from .model_file import SUFFIXES, read_header, read_model
 from .ranker import Ranker
 from .reader import Reader
@@ -26,9 +25,9 @@ def load(path: str | os.PathLike[str], context: str | os.PathLike[str] | None = 
     path = _model_file(Path(path).expanduser())
     try:
         if path.suffix == ".onnx":
-            exported = read_onnx(path)
-            task = _without_network(exported.header, context)
-            task.network = OnnxNetwork(exported.model, exported.constants)
+            header, network = read_onnx(path)
+            task = _without_network(header, context)
+            task.network = network
         else:
             task = _without_network(read_header(path), context)
             task.attach(read_model(path))

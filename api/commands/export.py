@@ -1,5 +1,4 @@
 import argparse
-import os
 from pathlib import Path
 
 from wenda.data.errors import log
@@ -21,8 +20,5 @@ def run(arguments: argparse.Namespace) -> None:
     out = Path(arguments.out).expanduser()
     check_apart([arguments.out], [arguments.model])
     check_destination(out, arguments.int8)
-    # With a GPU in sight, Keras traces an LSTM op that no CPU can run.
-    os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
-    os.environ["KERAS_BACKEND"] = "tensorflow"
     export(load_model(arguments.model, arguments.context), out, arguments.int8)
     log.info(f"saved {out}")

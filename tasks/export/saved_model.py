@@ -39,13 +39,27 @@ def write_saved_model(path: Path, model: "keras.Model", header: Header) -> None:
 
     archive = keras.export.ExportArchive()
     archive.track(model)
-    archive.add_endpoint(
-        "serve", lambda inputs: model(inputs, training=False), [tensor_specs(model.input)]
-    )
-    with _replacing_folder(path.resolve()) as partial:
+    with _without_cudnn(model), _replacing_folder(path.resolve()) as partial:
+        archive.add_endpoint(
+            "serve", lambda inputs: model(inputs, training=False), [tensor_specs(model.input)]
+        )
         archive.write_out(str(partial), verbose=False)
         (partial / _HEADER).parent.mkdir()
         (partial / _HEADER).write_text(header_to_text(header), encoding="utf-8")
+
+
+@contextmanager
+def _without_cudnn(model: "keras.Model") -> Iterator[None]:
+    """With a GPU in sight, Keras would trace an LSTM op that no CPU can run."""
+    pairs = [layer for layer in model.layers if hasattr(layer, "forward_layer")]
+    before = {x: x.use_cudnn for pair in pairs for x in (pair.forward_layer, pair.backward_layer)}
+    for lstm in before:
+        lstm.use_cudnn = False
+    try:
+        yield
+    finally:
+        for lstm, setting in before.items():
+            lstm.use_cudnn = setting
 
 
 @contextmanager
