@@ -12,6 +12,7 @@ from ..models.dampm_config import DAMPMConfig
 from .network import Arrays
 from .ranker_inputs import Ranking, prepare_ranking
 from .ranking_metrics import score_ranking
+from .results import Results
 from .task import Task, check_top_k
 
 if TYPE_CHECKING:
@@ -78,7 +79,8 @@ class Ranker(Task[RankingExample, DAMPMConfig]):
         )
 
     def results(self, prepared: Ranking, **choices: Any) -> list[list[Hit]]:
-        return self._hits(prepared, self.scores(prepared), **choices)
+        hits = self._hits(prepared, self.scores(prepared), **choices)
+        return list(map(Results, hits, prepared.examples))
 
     def scores(self, ranking: Ranking) -> np.ndarray:
         """Each pair's score. A repeated pair is run once, so it ties exactly."""

@@ -13,6 +13,7 @@ from .marks import find_answers, mark_targets, token_marks
 from .network import Arrays
 from .reader_inputs import Reading, cut_windows, packed_inputs, prepare_reading
 from .reading_metrics import score_answer
+from .results import Results
 from .task import Task, check_top_k
 
 if TYPE_CHECKING:
@@ -62,7 +63,8 @@ class Reader(Task[ReadingExample, DGCNNConfig]):
         return prepare_reading(examples, self.lexicon, self.config)
 
     def results(self, prepared: Reading, **choices: Any) -> list[list[Answer]]:
-        return decode(prepared, self.read(prepared), self.config, **choices)
+        answers = decode(prepared, self.read(prepared), self.config, **choices)
+        return list(map(Results, answers, prepared.examples))
 
     def read(self, reading: Reading) -> Arrays:
         """The network's outputs for every passage token, from the window that sees it best."""
