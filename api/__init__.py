@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from wenda.data.records import RankingExample as RankingExample
     from wenda.data.records import ReadingExample as ReadingExample
     from wenda.data.samples import sample_path as sample_path
+    from wenda.retrieval.document_qa import DocumentQA as DocumentQA
+    from wenda.retrieval.findings import Citation as Citation
+    from wenda.retrieval.findings import Finding as Finding
+    from wenda.retrieval.index import Index as Index
     from wenda.tasks.decoding import Answer as Answer
     from wenda.tasks.decoding import Evidence as Evidence
     from wenda.tasks.export import export as export
@@ -26,8 +30,12 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Answer": "tasks.decoding",
+    "Citation": "retrieval.findings",
+    "DocumentQA": "retrieval.document_qa",
     "Evidence": "tasks.decoding",
+    "Finding": "retrieval.findings",
     "Hit": "tasks.ranker",
+    "Index": "retrieval.index",
     "InputError": "data.errors",
     "Ranker": "tasks.ranker",
     "RankingExample": "data.records",

@@ -14,6 +14,7 @@ from wenda.training.device import set_backend_defaults
 
 COMMANDS = {
     "train": "train a reader (dgcnn) or a ranker (dampm)",
+    "index": "build a search index over documents or an FAQ sheet",
     "ask": "answer one question, or rank its candidates",
     "predict": "answer or rank every question in a file",
     "evaluate": "score a model on labelled data",

@@ -12,26 +12,27 @@ from .common import (
     check_apart,
     choices,
     json_line,
-    load_model,
     read_options,
 )
+from .index import add_index_options, files_read, open_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
-    parser.add_argument("file", help="questions with their passages or candidates")
+    parser.add_argument("file", help="questions with their passages or candidates, unless --index")
     parser.add_argument("--out", help="a JSON Lines file; by default, standard output")
     add_choices(parser)
     add_read_options(parser)
+    add_index_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    check_apart([arguments.out], [arguments.file, arguments.model])
+    check_apart([arguments.out], files_read(arguments))
     options = read_options(arguments)
-    task = load_model(arguments.model, arguments.context)
-    lines = map(
-        json_line, _records(task, task.predict(arguments.file, options, **choices(arguments)))
-    )
+    task = open_model(arguments)
+    predictions = task.predict(arguments.file, options, **choices(arguments))
+    has_answers = arguments.index is not None or task.kind == "dgcnn"
+    lines = map(json_line, _records(predictions, has_answers))
     if arguments.out:
         write_lines(arguments.out, lines)
     else:
@@ -39,10 +40,12 @@ def run(arguments: argparse.Namespace) -> None:
             print(line)
 
 
-def _records(task: Any, predictions: Iterator[tuple[Any, list[Any]]]) -> Iterator[dict[str, Any]]:
+def _records(
+    predictions: Iterator[tuple[Any, list[Any]]], has_answers: bool
+) -> Iterator[dict[str, Any]]:
     for example, results in predictions:
         record = {"id": example.id, "question": example.question}
-        if task.kind == "dgcnn":
+        if has_answers:
             best = results[0].text if results else None
             yield record | {"answer": best, "answers": list(map(asdict, results))}
         else:
