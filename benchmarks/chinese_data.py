@@ -15,7 +15,6 @@ from wenda.tasks.reading_metrics import answer_key
 SOURCES = (
     "chinese/cmrc2018_public.zip:train.json",
     "chinese/cmrc2018_public.zip:dev.json",
-    "chinese/cmrc2018_public.zip:trial.json",
     "chinese/dureader_robust_dev.json",
     "chinese/DRCD_dev.json",
     "chinese/squad_dev_zh.json",

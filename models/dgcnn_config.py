@@ -73,7 +73,7 @@ class DGCNNConfig(Config):
     word_dropout: float = setting(0.1, "augmentation: share of words blanked", ge=0, lt=1)
     crop_rate: float = setting(0.1, "augmentation: share repeated and cropped", ge=0, le=1)
     mark_dropout: float = setting(0.1, "augmentation: share of spare marks dropped", ge=0, le=1)
-    average_steps: int = setting(200, "horizon of the weights' moving average; 0 is off", ge=0)
+    average_steps: int = setting(1000, "horizon of the weights' moving average; 0 is off", ge=0)
     patience: int = setting(4, "epochs without a better dev score that end a stage", ge=1)
 
     max_span: float | None = setting(

@@ -1,5 +1,6 @@
 """From start and end probabilities to spans, and from spans to an answer by vote."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,10 +8,14 @@ from math import fsum
 
 import numpy as np
 
+from ..features.folding import fold
 from ..features.ragged import Rows, row_of_each
 from ..models.dgcnn_config import SpanScore, Voting
 from .network import Arrays
 from .reading_metrics import answer_key
+
+# Punctuation that makes another number: 1.5 is not 15, nor -3 3.
+_DECIMAL_OR_NEGATIVE = re.compile(r"\d+\.\d+|^-\d")
 
 
 @dataclass(frozen=True)
@@ -80,11 +85,11 @@ def _characters(
 
 def vote(votes: Iterable[Evidence], passages: Sequence[str], voting: Voting) -> list[Answer]:
     """Pool the votes for each answer, whatever its width, case and punctuation. Best first."""
-    pools: dict[str, list[tuple[str, Evidence]]] = defaultdict(list)
+    pools: dict[tuple[str, ...], list[tuple[str, Evidence]]] = defaultdict(list)
     for evidence in votes:
         text = passages[evidence.passage][evidence.start : evidence.end]
         if key := answer_key(text):
-            pools[key].append((text, evidence))
+            pools[key, *_DECIMAL_OR_NEGATIVE.findall(fold(text))].append((text, evidence))
     answers = []
     for pool in pools.values():
         pool.sort(key=lambda entry: (-entry[1].score, entry[0]))

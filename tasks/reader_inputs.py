@@ -58,11 +58,11 @@ def token_widths(tokens: Tokens, language: Language) -> np.ndarray:
     """In Chinese a character counts 1 and a Latin letter or digit ½; in English a token counts 1."""
     if language == "en":
         return np.ones(len(tokens.sizes))
-    first = tokens.characters[tokens.character_bounds[:-1]]
-    latin = ((first >= ord("0")) & (first <= ord("9"))) | (
-        (first >= ord("a")) & (first <= ord("z"))
+    point = tokens.characters
+    latin = ((point >= ord("0")) & (point <= ord("9"))) | (
+        (point >= ord("a")) & (point <= ord("z"))
     )
-    return np.where(latin, 0.5, tokens.sizes)
+    return np.add.reduceat(np.where(latin, 0.5, 1), tokens.character_bounds[:-1])
 
 
 @dataclass(frozen=True)

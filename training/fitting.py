@@ -111,7 +111,7 @@ def _fit(job: Job) -> Fitted:
 def _progress() -> Any:
     from rich.progress import Progress
 
-    shown = console().is_terminal or console().is_jupyter
+    shown = console().is_terminal
     return Progress(console=console(), transient=True, disable=not shown, redirect_stdout=False)
 
 
@@ -140,10 +140,25 @@ def _feed(model: "keras.Model", job: Job, recipe: Recipe, steps: int, first_epoc
             for inputs, targets in islice(endless(rng), steps):
                 yield in_few_shapes(inputs), in_few_shapes(targets, fill=-1)
 
-    if keras.backend.backend() != "tensorflow":
-        return batches()
+    return _as_dataset(batches(), model) if keras.backend.backend() == "tensorflow" else batches()
+
+
+def _as_dataset(batches: Iterator[Batch], model: "keras.Model") -> Any:
+    """Given a generator, Keras would fix any size that its first two batches happen to share.
+
+    `Dataset.from_generator` will not do either: it makes malloc hand memory back to the system at
+    once, which costs each training step more time in page faults than in arithmetic.
+    """
     import tensorflow as tf
 
-    # Keras would guess the shapes from two batches, and fix any size that they happen to share.
     signature = tensor_specs(model.input), tensor_specs(model.output)
-    return tf.data.Dataset.from_generator(batches, output_signature=signature).prefetch(2)
+    specs = tf.nest.flatten(signature)
+
+    def next_batch(_: Any) -> Any:
+        types = [spec.dtype for spec in specs]
+        arrays = tf.numpy_function(lambda: tf.nest.flatten(next(batches)), [], types)
+        shaped = list(map(tf.ensure_shape, arrays, (spec.shape for spec in specs)))
+        return tf.nest.pack_sequence_as(signature, shaped)
+
+    unconverted = tf.autograph.experimental.do_not_convert(next_batch)
+    return tf.data.Dataset.from_tensors(0).repeat().map(unconverted).prefetch(2)

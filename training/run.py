@@ -121,7 +121,8 @@ def configure(model: str, preset: str | None, earlier: Any, settings: dict[str, 
     if preset is not None:
         raise InputError("--init brings its own settings; change single ones in place of --preset")
     # These belong to the earlier run's data, not to its network.
-    fresh = {"threshold": None, "folds": 1, "source_ratio": (), "reshuffle": False}
+    fresh: dict[str, Any] = {"threshold": None, "folds": 1, "source_ratio": (), "reshuffle": False}
+    fresh |= {"max_span": None} if model == "dgcnn" else {}
     config = earlier.config.replace(**fresh | settings)
     if config.folds > 1 and earlier.members > 1:
         raise InputError("--folds cannot start from a model that is an ensemble already")

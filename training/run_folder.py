@@ -45,7 +45,11 @@ class RunFolder:
             for stale in self._checkpoints.glob("member*.npz"):
                 stale.unlink()
             write_text(self._identity, json.dumps(identity))
-        for stale in (self._metrics, *self.path.glob(".partial-*-model.h5")):
+        for stale in (
+            self._metrics,
+            *self.path.glob(".partial-*-model.h5"),
+            *self._checkpoints.glob(".partial-*"),
+        ):
             stale.unlink(missing_ok=True)
         self._write_json(self.path / "config.json", config)
 

@@ -68,16 +68,7 @@ def test_config_holds_every_argument_as_json(case):
     assert kind.from_config(config).get_config() == config
 
 
-KERAS_CANNOT_READ_ITS_MASK = pytest.mark.xfail(
-    "NotEqual" not in keras.saving.get_custom_objects(),
-    reason="Keras writes `mask_zero` into an .h5 as an operation that it does not know on loading",
-    raises=ValueError,
-)
-
-
-@pytest.mark.parametrize(
-    "suffix", [pytest.param(".h5", marks=KERAS_CANNOT_READ_ITS_MASK), ".keras"]
-)
+@pytest.mark.parametrize("suffix", [".h5", ".keras"])
 def test_round_trip_needs_no_custom_objects(case, suffix, tmp_path):
     kind, arguments = case
     model = strangers_model(kind(**arguments, name="mine"))
