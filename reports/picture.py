@@ -24,7 +24,8 @@ _PAGE = """<!doctype html>
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 64em; margin: 2em auto; padding: 0 1em;
   overflow-wrap: break-word }
 table { border-collapse: collapse }
-th, td { padding: 3px 8px; border-bottom: 1px solid #8883; vertical-align: top }
+th, td { padding: 3px 8px; border-bottom: 1px solid #8883; vertical-align: top;
+  text-align: left }
 </style>
 </head>
 <body>
@@ -77,5 +78,5 @@ def heat_map(
             [cell(escape(name, _LONGEST_TOKEN), "text-align:right"), *map(shaded, row)]
             for name, row in zip(names, values[:, part].tolist(), strict=True)
         ]
-        tables.append(table(heads, rows, "white-space:nowrap"))
+        tables.append(table(heads, rows, style="white-space:nowrap"))
     return "".join(tables)

@@ -43,9 +43,12 @@ def text_cell(content: str) -> str:
     return cell(content, "text-align:left;overflow-wrap:anywhere")
 
 
-def table(heads: Iterable[str], rows: Iterable[Iterable[str]], style: str = "") -> str:
-    """`heads` are the columns' contents and `rows` hold whole cells."""
-    head = "".join(f'<th style="text-align:left;white-space:nowrap">{x}</th>' for x in heads)
+def table(
+    heads: Iterable[str], rows: Iterable[Iterable[str]], text_head: str = "", style: str = ""
+) -> str:
+    """`rows` hold whole cells. `text_head` names a last column of `text_cell`s."""
+    head = "".join(f"<th>{content}</th>" for content in heads)
+    head += f'<th style="text-align:left">{text_head}</th>' * bool(text_head)
     body = "".join(f"<tr>{''.join(row)}</tr>" for row in rows)
     return (
         f'<div style="overflow-x:auto"><table style="margin:4px 0 12px;{style}">'

@@ -23,10 +23,10 @@ def answers_html(example: ReadingExample, answers: Sequence[Answer]) -> str:
     parts = [_question(example.question)]
     if example.answers is not None:
         accepted = [_underlined(escape(text, _AROUND)) for text in example.answers[:_MOST_ANSWERS]]
-        parts.append(line(f"{aside('Accepted:')} {' / '.join(accepted) or 'no answer'}"))
+        parts.append(line(f"{aside('Expected:')} {' / '.join(accepted) or 'no answer'}"))
     for rank, answer in enumerate(answers[:_MOST_ANSWERS]):
         text, count = _marked(escape(answer.text, _AROUND), rank), len(answer.evidence)
-        tally = aside(f"score {answer.score:.3f} from {count} vote{'s' * (count > 1)}")
+        tally = aside(f"{count} vote{'s' * (count > 1)}, pooled to {answer.score:.3f}")
         parts.append(line(f"{aside('Then:' if rank else 'Answer:')} {text} {tally}"))
     if not answers:
         parts.append(line(f"{aside('Answer:')} none"))
@@ -42,7 +42,7 @@ def answers_html(example: ReadingExample, answers: Sequence[Answer]) -> str:
         voted = range(vote.start, vote.end) if vote else range(0)
         excerpt = _excerpt(example.passages[index], voted, rank, correct.get(index, []))
         rows.append([cell(index), cell(f"{vote.score:.3f}" if vote else ""), text_cell(excerpt)])
-    parts.append(table(["index", "vote", "passage"], rows))
+    parts.append(table(["index", "vote"], rows, "passage"))
     return "".join(parts) + _left_out(len(order) - len(rows), "passages")
 
 
@@ -58,8 +58,8 @@ def hits_html(example: RankingExample, hits: Sequence["Hit"]) -> str:
             label = labels[hit.index]
             row.append(cell(f"{label:g}", tint(GREEN, 0.4) if label else ""))
         rows.append([*row, text_cell(escape(hit.text))])
-    heads = ["rank", "index", "score", "accepted", *["label"] * bool(labels), "candidate"]
-    shown = _question(example.question) + table(heads, rows)
+    heads = ["rank", "index", "score", "accepted", *["label"] * bool(labels)]
+    shown = _question(example.question) + table(heads, rows, "candidate")
     return shown + _left_out(len(hits) - len(rows), "candidates")
 
 
