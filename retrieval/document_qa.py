@@ -15,7 +15,7 @@ from ..tasks.ranker import Hit, Ranker
 from ..tasks.reader import Reader
 from ..tasks.statistics import Measures
 from .findings import Finding, findings
-from .index import Index, PathName
+from .index import Index, Match, PathName
 from .judging import Trace, judge
 from .passages import Passage
 from .questions import Question, read_questions
@@ -113,18 +113,20 @@ class DocumentQA:
         lowest = -inf if threshold is None else threshold
         remaining = iter(questions)
         while batch := list(islice(remaining, _QUESTIONS_AT_ONCE)):
-            found = [self._retrieve(question.question) for question in batch]
+            found = [self._weigh(self.retrieve(question.question)) for question in batch]
             if isinstance(self.model, Reader):
                 yield from self._read(self.model, batch, found, lowest)
             else:
                 yield from self._rank(self.model, batch, found, lowest)
 
-    def _retrieve(self, question: str) -> list[_Weighed]:
+    def retrieve(self, question: str) -> list[Match]:
+        """The first stage alone: no passages unless the best one reaches `min_match`."""
         matches = self.index.search(question, self.settings.passages)
-        if not matches or matches[0].score < self.settings.min_match:
-            return []
-        focus, best = self.settings.focus, matches[0].score
-        return [_Weighed(passage, focus * log(score / best)) for passage, score in matches]
+        return matches if matches and matches[0].score >= self.settings.min_match else []
+
+    def _weigh(self, matches: list[Match]) -> list[_Weighed]:
+        focus = self.settings.focus
+        return [_Weighed(p, focus * log(score / matches[0].score)) for p, score in matches]
 
     def _read(
         self, reader: Reader, batch: list[Question], found: list[list[_Weighed]], lowest: float

@@ -23,9 +23,11 @@ _DATA_NAME = re.compile("wenda-data-[0-9a-f]{8}")
 
 
 def is_index(folder: Path) -> bool:
-    """Whether it is an index, or the data of one."""
-    has_manifest = os.path.isfile(folder / MANIFEST)  # noqa: PTH113 (never raises)
-    return has_manifest or bool(_DATA_NAME.fullmatch(folder.name))
+    return (folder / MANIFEST).is_file()
+
+
+def is_part_of_index(name: str) -> bool:
+    return name == MANIFEST or bool(_DATA_NAME.fullmatch(name))
 
 
 def index_files(folder: Path) -> list[Path]:
@@ -38,7 +40,7 @@ def check_free(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder for the index")
-    if not all(_DATA_NAME.fullmatch(entry.name) for entry in folder.iterdir()):
+    if not all(is_part_of_index(entry.name) for entry in folder.iterdir()):
         raise InputError(f"{folder} holds other files; name a new or empty folder for the index")
 
 
@@ -70,7 +72,7 @@ def replacing_data(folder: Path, manifest: dict[str, Any]) -> Iterator[Path]:
 @contextmanager
 def opening(folder: Path) -> Iterator[tuple[dict[str, Any], Path]]:
     """Yield the manifest and the folder of data, and explain any damage that the block meets."""
-    if not (folder / MANIFEST).is_file():
+    if not is_index(folder):
         raise InputError(
             f"{folder}: no index is there; build one with wenda index SOURCE --out DIR"
         )

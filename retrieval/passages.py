@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ..features.sentences import prose_spans
 from ..features.tokens import Language
 
-PASSAGE_CHARACTERS: dict[Language, int] = {"zh": 200, "en": 600}
+PASSAGE_CHARACTERS: dict[Language, int] = {"zh": 120, "en": 600}
 LONGEST_ENTRY = 2_000
 _LONGEST_SENTENCE = 1_000
 _HEADING_OR_CODE = re.compile(

@@ -10,7 +10,7 @@ from ..data.files import CORPUS_SUFFIXES, DataFile, listed
 from ..data.forms import record_examples
 from ..data.options import ReadOptions, Request
 from ..data.values import as_text
-from .folder import is_index
+from .folder import is_index, is_part_of_index
 from .passages import LONGEST_ENTRY, Passage, markdown_sections
 from .rows import ROW_SUFFIXES, Records, is_data_set, open_rows, roles_of
 
@@ -60,12 +60,13 @@ def _files(folder: Path, skipped: dict[str, str]) -> Iterator[Path]:
         skipped[str(folder)] = error.strerror or str(error)
         return
     for entry in entries:
+        if is_part_of_index(entry.name):
+            continue
         path = folder / entry.name
         if entry.name.startswith((".", "~$")):
             skipped[str(path)] = "hidden"
         elif entry.is_dir(follow_symlinks=False):
-            if not is_index(path):
-                yield from _files(path, skipped)
+            yield from _files(path, skipped)
         elif os.path.isdir(path):  # noqa: PTH112 (never raises)
             skipped[str(path)] = "a link to a folder; name it as a source to index it"
         elif DataFile(path).suffix not in SUFFIXES:

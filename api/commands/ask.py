@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from wenda.data.errors import InputError
+from wenda.data.errors import InputError, log
 from wenda.data.records import check_question
 from wenda.training.console import printable
 
@@ -29,6 +29,10 @@ def run(arguments: argparse.Namespace) -> None:
     task = open_model(arguments)
     if arguments.passage is None:
         results = task.ask(arguments.question, **choices(arguments))
+        if not results and task.retrieve(arguments.question):
+            log.info("some passages match, but no result reaches the threshold (see --threshold)")
+        elif not results:
+            log.info("no passage has enough of the question's words (see --min-match)")
     else:
         ask = task.answer if task.kind == "dgcnn" else task.rank
         results = ask(arguments.question, arguments.passage, **choices(arguments))
