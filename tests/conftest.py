@@ -7,6 +7,12 @@ import pytest
 from hypothesis import settings
 
 import wenda
+from wenda.training.device import set_backend_defaults
+
+set_backend_defaults()
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers have the other cores
+    for name in ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -147,7 +147,9 @@ def _untrained(
     inherited = earlier.lexicon.tokenizer.dictionary if earlier else ""
     tokenizer = Tokenizer(language, "\n".join(filter(None, [inherited, dictionary])))
     with_vectors = getattr(config, "word_vectors", True)
-    lexicon, vectors = learn_lexicon(corpus.training, tokenizer, source, config)
+    lexicon, vectors = learn_lexicon(
+        corpus.training, tokenizer, source, config, earlier is not None
+    )
     if earlier is None:
         return TASKS[model](config, lexicon), vectors
     if with_vectors:

@@ -33,7 +33,11 @@ def read_dictionary(path: str | os.PathLike[str] | None, options: ReadOptions) -
 
 
 def learn_lexicon(
-    examples: Sequence[Example], tokenizer: Tokenizer, source: VectorSource, config: Config
+    examples: Sequence[Example],
+    tokenizer: Tokenizer,
+    source: VectorSource,
+    config: Config,
+    every_word: bool,
 ) -> tuple[Lexicon, np.ndarray]:
     texts = list(dict.fromkeys(chain.from_iterable((e.question, *e.texts) for e in examples)))
     sentences = Sentences(lambda: texts, tokenizer)
@@ -41,7 +45,7 @@ def learn_lexicon(
     if source is None:
         log.info(f"training word2vec on {counts.total():,} tokens of the training text")
         # Words seen once stay unknown, so that the model learns to handle unknown words.
-        min_count = 2 if len(counts) > 100 else 1
+        min_count = 1 if every_word or len(counts) <= 100 else 2
         vectors = train_word2vec(sentences, config.vector_width, config.seed, min_count)
     else:
         vectors = read_vectors(source) if isinstance(source, str | os.PathLike) else source
