@@ -55,6 +55,10 @@ class MarginalLoss(keras.losses.Loss):
 class TrimLoss(keras.losses.Loss):
     """Cross-entropy on `(batch, time, choices)`, summed over the tokens that have a mark."""
 
+    def __call__(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> Tensor:
+        # The copy has no Keras mask, which is per token and so would not fit one value a row.
+        return super().__call__(y_true, ops.copy(y_pred), sample_weight)
+
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         shares = ops.maximum(y_true, 0)
         return -ops.sum(shares * _log(y_pred), axis=(1, 2))

@@ -18,7 +18,7 @@ from .task import Task, check_top_k
 if TYPE_CHECKING:
     import keras
 
-_BATCH_TOKENS = 6144  # padding included
+_BATCH_TOKENS = 3072  # padding included
 
 
 @dataclass(frozen=True)
