@@ -6,6 +6,7 @@ import logging
 import random
 import tempfile
 import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from chinese_data import LONGEST_ANSWER
@@ -35,9 +36,11 @@ def read_data(data: Path, language: str) -> tuple[list, list, list]:
         wenda.read_examples(f"{data}/chinese/cmrc2018_public.zip:{name}.json", "reading")
         for name in ("train", "dev", "trial")
     )
-    halves = trial[: len(trial) // 2], trial[len(trial) // 2 :]
-    short = ([e for e in half if len(e.answers[0]) <= LONGEST_ANSWER] for half in halves)
-    return train + dev + trial, *short
+    first, second = (
+        [e for e in half if e.answers and len(e.answers[0]) <= LONGEST_ANSWER]
+        for half in (trial[: len(trial) // 2], trial[len(trial) // 2 :])
+    )
+    return train + dev + trial, first, second
 
 
 def sample(examples: list, most: int) -> list[Question]:
@@ -45,7 +48,7 @@ def sample(examples: list, most: int) -> list[Question]:
     return [Question(example.question, example.answers) for example in drawn]
 
 
-def write_documents(path: Path, documents) -> Path:
+def write_documents(path: Path, documents: Iterable[tuple[str, str]]) -> Path:
     write_lines(path, (json.dumps({"title": title, "text": text}) for title, text in documents))
     return path
 
@@ -56,7 +59,7 @@ def build(examples: list, out: Path, passage_size: int | None) -> wenda.Index:
     return wenda.Index.build(source, out, passage_size=passage_size)
 
 
-def milliseconds(ask, questions: list[Question]) -> float:
+def milliseconds(ask: Callable[[str], object], questions: list[Question]) -> float:
     for question in questions[:3]:  # the first calls trace the graphs
         ask(question.question)
     timed, start = questions[:TIMED], time.perf_counter()
@@ -69,9 +72,10 @@ def search_alone(system: wenda.DocumentQA, questions: list[Question]) -> Measure
     """With no model, the answer is the whole of the best passage."""
     rows = []
     for question in questions:
+        answers = question.answers or ()
         texts = [match.passage.text for match in system.retrieve(question.question)]
-        held = [holds_answer(text, question.answers) for text in texts]
-        scores = score_answer(next(iter(texts), None), question.answers, system.index.language)
+        held = [holds_answer(text, answers) for text in texts]
+        scores = score_answer(next(iter(texts), None), answers, system.index.language)
         rows.append(scores | {"recall": any(held), "first": any(held[:1]), "declined": not texts})
     return Measures(rows, "score")
 

@@ -14,6 +14,7 @@ from ..tasks.decoding import vote
 from ..tasks.ranker import Hit, Ranker
 from ..tasks.reader import Reader
 from ..tasks.statistics import Measures
+from ..tasks.task import Task
 from .findings import Finding, findings
 from .index import Index, Match, PathName
 from .judging import Trace, judge
@@ -197,7 +198,7 @@ def _sentence_scores(
 
 
 def _run(
-    task: Reader | Ranker, record: Any, batch: list[Question], texts: list[list[str]]
+    task: Task[Any, Any], record: Any, batch: list[Question], texts: list[list[str]]
 ) -> list[list[Any]]:
     """All of the model's results for each question; none for a question without texts."""
     examples = [record(q.question, own) for q, own in zip(batch, texts, strict=True) if own]

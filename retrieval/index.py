@@ -116,7 +116,8 @@ class Index:
                 return []
             scores = scores[sharing] + _MINOR_WEIGHT * self._postings.scores(minor)[sharing]
             scale = self._postings.full_score(subject)
-        return [Match(self[sharing[i]], float(scores[i]) / scale) for i in highest(scores, top_k)]
+        best: list[int] = highest(scores, top_k).tolist()
+        return [Match(self[sharing[i]], float(scores[i]) / scale) for i in best]
 
 
 def _postings(passages: list[Passage], terms: Terms) -> Postings:
