@@ -41,7 +41,7 @@ def to_onnx(model: keras.Model) -> onnx.ModelProto:
 
     # Otherwise tf2onnx copies the whole graph before each pass, which is most of its time.
     os.environ.setdefault("TF2ONNX_CATCH_ERRORS", "FALSE")
-    handlers = {_LSTM_MARKER: (_marker_to_lstm, []), "Bitcast": (_bitcast_to_cast, [])}
+    handlers: Any = {_LSTM_MARKER: (_marker_to_lstm, []), "Bitcast": (_bitcast_to_cast, [])}
     with without_messages("tf2onnx.shape_inference", "Cannot infer shape"):  # of the marker
         return tf2onnx.convert.from_function(run, [specs], OPSET, custom_op_handlers=handlers)[0]
 
