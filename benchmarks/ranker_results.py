@@ -4,7 +4,8 @@ from itertools import product
 
 from runs import MINILM, RANKING_SETS, parser, scored_on_test, slug, spread, trained, write_table
 
-EPOCHS = {"WikiQA": 3, "TrecQA": 4}
+# Short runs, sized by the first seed's dev curve.
+EPOCHS = {("WikiQA", None): 3, ("WikiQA", MINILM): 3, ("TrecQA", None): 4, ("TrecQA", MINILM): 3}
 VARIANTS = {"Word vectors only": None, "With frozen MiniLM": MINILM}
 
 
@@ -14,7 +15,7 @@ def main() -> None:
     for (name, files), (variant, context) in product(RANKING_SETS.items(), VARIANTS.items()):
         train, dev, test = (arguments.data / file for file in files)
         folders = {s: arguments.out / slug(f"ranker {name} {variant} {s}") for s in arguments.seeds}
-        settings = {"dev": dev, "context": context, "epochs": EPOCHS[name]}
+        settings = {"dev": dev, "context": context, "epochs": EPOCHS[name, context]}
         on_dev = [
             trained(folder, "dampm", train, arguments.vectors, seed=seed, **settings)["dev"]
             for seed, folder in folders.items()

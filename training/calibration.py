@@ -13,6 +13,7 @@ from ..tasks.statistics import best_threshold
 from ..tasks.task import in_chunks
 from .fitting import RECIPES
 
+_F1_ROUNDS = 6
 _SPAN_LIMITS = (6, 8, 10, 15, 20, 30)
 
 
@@ -21,8 +22,7 @@ def _is_answerable(example: Example) -> bool:
 
 
 def choose_threshold(task: Any, dev: Sequence[Any]) -> float | None:
-    """The threshold under which declining earns most: 1 for an unanswerable question, against
-    what the model's best result would have scored.
+    """The threshold that does best on `dev`: by the reader's score, or the ranker's F1.
 
     Dev data without unanswerable questions gets copies that lack the answer, weighted to make
     up `unanswerable_share`.
@@ -33,16 +33,34 @@ def choose_threshold(task: Any, dev: Sequence[Any]) -> float | None:
         copies = RECIPES[task.kind].unanswerable(dev)
         examples += copies
         weights += [share / (1 - share) * len(dev) / max(len(copies), 1)] * len(copies)
-    scores, gains = [], []
-    for (example, result), weight in zip(
-        task.predict(examples, threshold=-np.inf), weights, strict=True
-    ):
+    rows = []
+    predictions = task.predict(examples, threshold=-np.inf)
+    for (example, result), weight in zip(predictions, weights, strict=True):
         if result:
             metrics = task.judge(example, result)
             earned = metrics.get("score", metrics.get("p_at_1", 0))
-            scores.append(result[0].score)
-            gains.append(weight * ((not _is_answerable(example)) - earned))
-    return best_threshold(scores, gains)
+            rows.append(
+                (result[0].score, weight * earned, weight * _is_answerable(example), weight)
+            )
+    scores, earned, answerable, counted = np.reshape(rows, (-1, 4)).T
+    if isinstance(task, Reader):
+        return best_threshold(scores, counted - answerable - earned)
+    return _threshold_by_f1(scores, earned, counted, answerable.sum())
+
+
+def _threshold_by_f1(
+    scores: np.ndarray, correct: np.ndarray, counted: np.ndarray, answerable: float
+) -> float | None:
+    """F1 is WikiQA's measure for this. Accuracy would decline nearly all where answers are rare.
+
+    Accepting a hit raises F1 when its chance of being correct is above half of F1.
+    """
+    threshold = None
+    for _ in range(_F1_ROUNDS):
+        accepted = scores >= (-np.inf if threshold is None else threshold)
+        half_f1 = correct[accepted].sum() / (counted[accepted].sum() + answerable or 1)
+        threshold = best_threshold(scores, counted * half_f1 - correct)
+    return threshold
 
 
 def decoding_scores(

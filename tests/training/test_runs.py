@@ -152,3 +152,18 @@ def test_search_checks_the_grid_first_and_ranks_by_dev(tmp_path):
     assert trials[0].dev >= trials[1].dev
     for trial in trials:
         assert wenda.load(trial.folder).config.dilations == tuple(trial.settings["dilations"])
+
+
+def test_the_rankers_threshold_has_the_best_f1(ranker):
+    hopeless = [
+        wenda.RankingExample(e.question, e.candidates, [0] * len(e.labels)) for e in RANKING
+    ]
+    dev = RANKING[::3] + hopeless[1::3] + hopeless[2::3]
+    firsts = [(hits[0].score, e.labels[hits[0].index]) for e, hits in ranker.predict(dev)]
+
+    def f1(threshold):
+        accepted = [label for score, label in firsts if score >= threshold]
+        return 2 * sum(accepted) / (len(accepted) + len(RANKING[::3]))
+
+    chosen = choose_threshold(ranker, dev)
+    assert f1(-np.inf if chosen is None else chosen) == max(f1(score) for score, _ in firsts)
