@@ -14,7 +14,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` once the block succeeds."""
     target = Path(path).expanduser()
     if target.is_dir():
-        raise InputError(f"{target} is a folder; name a file")
+        raise InputError(f"{target}: a folder is in the way; choose another name")
     target.parent.mkdir(parents=True, exist_ok=True)
     # The name keeps its ending, by which Keras, gensim and matplotlib choose a format.
     partial = target.with_name(f".partial-{uuid.uuid4().hex[:8]}-{target.name}")

@@ -43,26 +43,30 @@ def header_from_text(text: str | bytes, path: Path) -> Header:
 
 
 def write_model(path: Path, model: "keras.Model", header: Header) -> None:
-    import h5py
-    import keras
-
     if path.suffix not in SUFFIXES:
         raise InputError(
             f"{path}: a saved model's name must end in .h5 or .keras; wenda.export writes .onnx"
         )
-    if path.is_dir():
-        raise InputError(f"{path}: a folder is in the way; choose another name")
-    encoded = header_to_text(header).encode()
+    try:
+        with replacing(path) as partial:
+            _write(partial, model, header_to_text(header).encode())
+    except RuntimeError as error:  # how h5py reports a full disk while it closes a file
+        raise OSError(f"{path} could not be written: {error}") from error
+
+
+def _write(path: Path, model: "keras.Model", header: bytes) -> None:
+    import h5py
+    import keras
+
     uncompiled = keras.Model(model.input, model.output, name=model.name)
-    with replacing(path) as partial:
-        with without_messages("absl", "HDF5"):
-            keras.saving.save_model(uncompiled, partial)
-        if path.suffix == ".keras":
-            with zipfile.ZipFile(partial, "a") as archive:
-                archive.writestr(HEADER_FILE, encoded)
-        else:
-            with h5py.File(partial, "a") as file:
-                file.create_group(GROUP)["header"] = np.frombuffer(encoded, np.uint8)
+    with without_messages("absl", "HDF5"):
+        keras.saving.save_model(uncompiled, path)
+    if path.suffix == ".keras":
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr(HEADER_FILE, header)
+    else:
+        with h5py.File(path, "a") as file:
+            file.create_group(GROUP)["header"] = np.frombuffer(header, np.uint8)
 
 
 def read_header(path: Path) -> Header:

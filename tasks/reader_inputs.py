@@ -55,7 +55,7 @@ def prepare_reading(
 
 
 def token_widths(tokens: Tokens, language: Language) -> np.ndarray:
-    """In Chinese a character counts 1 and a Latin letter or digit ½; in English a token counts 1."""
+    """A Chinese character counts 1 and a Latin letter or digit ½; in English a token counts 1."""
     if language == "en":
         return np.ones(len(tokens.sizes))
     point = tokens.characters

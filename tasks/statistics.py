@@ -1,6 +1,5 @@
 """Means over questions, their uncertainty, and thresholds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,7 +58,7 @@ def _interval(means: np.ndarray) -> list[float]:
     return np.quantile(means, [0.025, 0.975]).tolist()
 
 
-def best_threshold(scores: Sequence[float], gains: Sequence[float]) -> float | None:
+def best_threshold(scores: np.ndarray, gains: np.ndarray) -> float | None:
     """The threshold that earns most, where declining a question whose best score is `scores[i]`
     earns `gains[i]`. None when declining earns nothing."""
     levels, level_of = np.unique(scores, return_inverse=True)

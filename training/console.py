@@ -24,7 +24,9 @@ def printable(text: str, escape: Callable[[str], str] = lambda text: ascii(text)
 def console() -> "Console":
     from rich.console import Console
 
-    return Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    return Console(
+        stderr=True, force_jupyter=False, markup=False, emoji=False, highlight=False, soft_wrap=True
+    )
 
 
 class _Handler(logging.Handler):

@@ -27,7 +27,7 @@ class Corpus:
         for example in (*self.training, None, *self.dev):
             digest.update(ascii(example).encode())
         for array in (self.sources, *arrays):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class RankerRecipe(Recipe):
         if not usable.any():
             raise InputError("no training question has both a better and a worse candidate")
         self.list_of = np.where(usable, np.cumsum(usable) - 1, -1)
-        self.ranking = task.prepare([examples[index] for index in np.flatnonzero(usable)])
+        self.ranking = task.prepare(list(compress(examples, usable)))
         labels = np.concatenate([example.labels or () for example in self.ranking.examples])
         self.labels = (labels / labels.max()).astype(np.float32)
         lengths = self.ranking.texts.lengths[self.ranking.candidates]
@@ -87,7 +88,7 @@ class RankerRecipe(Recipe):
         return as_lists(fast), losses[self.config.loss]
 
     def steps(self, questions: np.ndarray) -> int:
-        return -(-np.count_nonzero(self.list_of[questions] >= 0) // self.config.batch_lists)
+        return -(-int(np.count_nonzero(self.list_of[questions] >= 0)) // self.config.batch_lists)
 
     def batches(
         self, questions: np.ndarray, steps: int, rng: np.random.Generator

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _POSTS_MAX_SPAN = 10
 _ALONE_RATE = 0.5  # with mining, how often a passage is shown as if it were the only one
-_CROSS_PASSAGE_COLUMNS = [1, 5]
+_CROSS_PASSAGE_COLUMNS = np.array([1, 5])
 
 
 class ReaderRecipe(Recipe):
@@ -178,7 +178,9 @@ class ReaderRecipe(Recipe):
             )
             if config.mined_passages:
                 alone = np.repeat(rng.random(len(chosen)) < _ALONE_RATE, windows.lengths)
-                windows.columns["features"][np.ix_(alone, _CROSS_PASSAGE_COLUMNS)] = 0
+                windows.columns["features"][
+                    np.flatnonzero(alone)[:, None], _CROSS_PASSAGE_COLUMNS
+                ] = 0
             inputs = packed_inputs(self.questions, windows, self.owners[chosen])
             for name in ("question_ids", "passage_ids"):
                 inputs[name] = blank_words(inputs[name], config.word_dropout, rng)

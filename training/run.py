@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -142,8 +143,6 @@ def _untrained(
         e.question + e.texts[0][:200] for e in corpus.training
     )
     config = config.replace(language=language)
-    if dictionary and language != "zh":
-        raise InputError("a jieba dictionary is for Chinese, but the training data is English")
     inherited = earlier.lexicon.tokenizer.dictionary if earlier else ""
     tokenizer = Tokenizer(language, "\n".join(filter(None, [inherited, dictionary])))
     with_vectors = getattr(config, "word_vectors", True)
@@ -188,9 +187,9 @@ def _fit_all(whole: Job, folder: RunFolder, workers: int) -> Iterator[Fitted]:
         return replace(
             whole,
             task=task,
-            training=[whole.training[i] for i in np.flatnonzero(fold_of != fold)],
+            training=list(compress(whole.training, fold_of != fold)),
             sources=whole.sources[fold_of != fold],
-            dev=[whole.training[i] for i in np.flatnonzero(fold_of == fold)],
+            dev=list(compress(whole.training, fold_of == fold)),
             checkpoint=folder.checkpoint(fold),
             model_path=None if fold else whole.model_path,
         )

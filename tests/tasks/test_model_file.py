@@ -102,10 +102,11 @@ def test_python_code_in_a_model_file_is_refused(reader_run, tmp_path):
         wenda.load(path)
 
 
-def test_a_failed_save_leaves_the_earlier_file(reader, tmp_path, monkeypatch):
+@pytest.mark.parametrize("failure", [OSError, RuntimeError])  # h5py raises both
+def test_a_failed_save_leaves_the_earlier_file(reader, tmp_path, monkeypatch, failure):
     def fill_the_disk(model, path):
         Path(path).write_bytes(b"half")
-        raise OSError(28, "No space left on device")
+        raise failure("No space left on device")
 
     reader.save(tmp_path / "model.h5")
     before = (tmp_path / "model.h5").read_bytes()
