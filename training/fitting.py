@@ -161,4 +161,10 @@ def _as_dataset(batches: Iterator[Batch], model: "keras.Model") -> Any:
         return tf.nest.pack_sequence_as(signature, shaped)
 
     unconverted = tf.autograph.experimental.do_not_convert(next_batch)
-    return tf.data.Dataset.from_tensors(0).repeat().map(unconverted).prefetch(2)
+    # No prefetching: an iterator is freed under Python's lock, and would wait for ever for a
+    # thread that needs that lock.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    options.experimental_optimization.apply_default_optimizations = False
+    options.experimental_optimization.inject_prefetch = False
+    return tf.data.Dataset.from_tensors(0).repeat().map(unconverted).with_options(options)

@@ -8,6 +8,7 @@ from gensim.models import KeyedVectors
 
 import wenda
 from wenda.training.calibration import choose_threshold, decoding_scores
+from wenda.training.fitting import _as_dataset
 
 READING = wenda.read_examples(wenda.sample_path("reading"), "reading")
 RANKING = wenda.read_examples(wenda.sample_path("ranking"), "ranking")
@@ -167,3 +168,20 @@ def test_the_rankers_threshold_has_the_best_f1(ranker):
 
     chosen = choose_threshold(ranker, dev)
     assert f1(-np.inf if chosen is None else chosen) == max(f1(score) for score, _ in firsts)
+
+
+@pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="tf.data feeds TensorFlow only")
+def test_batches_are_made_only_on_demand():
+    """A thread that worked ahead could deadlock the end of a run."""
+    made = []
+
+    def batches():
+        while True:
+            made.append(1)
+            yield np.zeros((2, 1), "float32"), np.zeros((2, 1), "float32")
+
+    inputs = keras.Input((1,))
+    model = keras.Model(inputs, keras.layers.Dense(1)(inputs))
+    model.compile("sgd", "mse")
+    model.fit(_as_dataset(batches(), model), steps_per_epoch=3, epochs=2, shuffle=False, verbose=0)
+    assert len(made) == 6
