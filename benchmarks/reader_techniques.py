@@ -17,6 +17,10 @@ BASE = {
     "answerless_ratio": 0.25,
     "average_steps": 1000,
     "epochs": 5,
+    "batch_tokens": 2048,
+    "word_dropout": 0.1,
+    "crop_rate": 0.1,
+    "patience": 4,
     "vocabulary_size": 50_000,
 }
 RETRIEVED_PASSAGES = 6
