@@ -1,5 +1,6 @@
 """BM25 search through bm25s, on our own tokens."""
 
+import logging
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,6 +24,7 @@ def import_bm25s() -> Any:
     finally:
         if hide:
             sys.modules.pop("jax.lax", None)
+    logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets DEBUG for itself
     return bm25s
 
 
