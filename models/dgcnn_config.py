@@ -84,5 +84,8 @@ class DGCNNConfig(Config):
     max_span: float | None = setting(
         None, "longest answer; none fits 99% of the training answers", ge=1, le=4096
     )
+    unanswerable_share: float = setting(
+        0.05, "share of unanswerable questions assumed when dev data has none", ge=0, lt=1
+    )
     span_score: SpanScore = setting("product", "how start and end make a span's score")
     voting: Voting = setting("damped", "sum(s²) / (1 + sum(s)), or sum(s²)")
