@@ -44,7 +44,7 @@ class Measures:
         return {
             "difference": float(differences.mean()),
             "difference_interval": _interval(means),
-            "p_value": min(1.0, 2 * (tail + 1) / (_RESAMPLES + 1)),
+            "p_value": min(1.0, 2 * (int(tail) + 1) / (_RESAMPLES + 1)),
         }
 
 
