@@ -10,6 +10,7 @@ from .tokens import Tokens
 
 FEATURE_COUNT = 8
 _GROUP_OF_COLUMN = ("exact", "shared", "soft", "soft")
+_WORD = 64  # bits in the widest integer
 _BLOCK = 1 << 15  # windows that advance together: small enough to stay in the cache
 
 
@@ -83,15 +84,15 @@ def _compare(
     distinct = np.bincount(owner[earliest[earliest < first]], minlength=questions)
     question_length = lengths[owner_of_text[questions:]]
     for m in np.unique(question_length[question_length > 0]).tolist():
-        kind = np.min_scalar_type(2**m - 1)  # beyond 64 bits, Python's own integers
+        kind = np.min_scalar_type(2 ** min(m, _WORD) - 1)
         asked = np.flatnonzero(lengths[owner[:first]] == m)
-        places = np.zeros(first + 1, kind)  # the last entry serves found_at == -1
-        bits = np.ones(len(asked), kind) << place[asked].astype(kind)
-        np.bitwise_or.at(places, earliest[group[asked]], bits)
+        places = np.zeros((-(-m // _WORD), first + 1), kind)  # the last entry: found_at == -1
+        word, bit = np.divmod(place[asked], _WORD)
+        np.bitwise_or.at(places, (word, earliest[group[asked]]), kind.type(1) << bit.astype(kind))
         texts = questions + np.flatnonzero(question_length == m)
         chosen = ranges(bounds[texts], lengths[texts])
         common, in_window, edits = _slide(
-            places[found_at[chosen - first]], since_last[chosen], lengths[texts], m
+            places.take(found_at[chosen - first], axis=1), since_last[chosen], lengths[texts], m
         )
         features[2, chosen - first] = common / (distinct[owner[chosen]] + in_window - common)
         features[3, chosen - first] = edits / m
@@ -109,21 +110,21 @@ def _slide(matches: np.ndarray, since_last: np.ndarray, lengths: np.ndarray, m: 
     """For the window of `m` around each symbol: its distinct symbols that the question has, all
     its distinct symbols, and its edit distance from the question.
 
-    Bit j of `matches` says that the symbol equals the question's j-th.
+    Bit j of `matches (words, symbols)` says that the symbol equals the question's j-th.
     """
     # Gaps between the passages cut the windows off at their ends.
     gap = m // 2
     spread = ranges(bounds_of(lengths + gap)[:-1] + gap, lengths)
     windows = int((lengths + gap).sum())
-    laid = np.zeros(windows + m, matches.dtype)
-    laid[spread] = matches
+    laid = np.zeros((len(matches), windows + m), matches.dtype)
+    laid[:, spread] = matches
     since = np.zeros(windows + m, np.int16)
     since[spread] = np.minimum(since_last, m)
     results = np.empty((3, windows), np.int16)
     for start in range(0, windows, _BLOCK):
         size = min(_BLOCK, windows - start)
         reach = slice(start, start + size + m)
-        results[:, start : start + size] = _score_windows(laid[reach], since[reach], size, m)
+        results[:, start : start + size] = _score_windows(laid[:, reach], since[reach], size, m)
     return results[:, spread - gap]
 
 
@@ -132,10 +133,10 @@ def _score_windows(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Myers's bit-parallel edit distance (1999), with all `size` windows advancing in step."""
     kind = matches.dtype
-    all_bits = kind.type(2**m - 1)
-    one = np.minimum(since, 1).astype(kind)  # 1 on a symbol, 0 in a gap
-    on_symbol, in_question = one * all_bits, matches != 0
-    rises, falls = np.full(size, all_bits, kind), np.zeros(size, kind)
+    all_bits = np.array([[2 ** min(m - at, _WORD) - 1] for at in range(0, m, _WORD)], kind)
+    on_symbol = np.minimum(since, 1).astype(kind) * all_bits  # 0 in a gap
+    in_question = matches.any(axis=0)
+    rises, falls = np.repeat(all_bits, size, axis=1), np.zeros((len(matches), size), kind)
     common, distinct, length = np.zeros((3, size), np.int16)
     for step in range(m):
         here = slice(step, step + size)
@@ -143,13 +144,24 @@ def _score_windows(
         distinct += new
         common += new & in_question[here]
         length += since[here] > 0
+        _advance(rises, falls, matches[:, here], on_symbol[:, here])
+    balance = (np.bitwise_count(x).sum(axis=0, dtype=np.int16) for x in (rises, falls))
+    return common, distinct, length + np.subtract(*balance)
 
-        equal = matches[here]
-        diagonal = (((equal & rises) + rises) ^ rises) | equal | falls
-        up = falls | ~(diagonal | rises)
-        down = rises & diagonal
-        up, down = up + up + 1, down + down
+
+def _advance(
+    rises: np.ndarray, falls: np.ndarray, matches: np.ndarray, on_symbol: np.ndarray
+) -> None:
+    """The next column, in place. Each word hands its top bits to the next (Hyyrö 2003)."""
+    carried_up, carried_down = np.array([1, 0], rises.dtype)
+    for word, (rise, fall, equal) in enumerate(zip(rises, falls, matches, strict=True)):
+        if word:
+            equal = equal | carried_down
+        diagonal = (((equal & rise) + rise) ^ rise) | equal | fall
+        up, down = fall | ~(diagonal | rise), rise & diagonal
+        shifted_up, shifted_down = up + up + carried_up, down + down + carried_down
+        if word + 1 < len(rises):
+            carried_up, carried_down = up >> _WORD - 1, down >> _WORD - 1
         # In a gap the column stays as it is.
-        rises ^= (rises ^ (down | ~(diagonal | up))) & on_symbol[here]
-        falls ^= (falls ^ (up & diagonal)) & on_symbol[here]
-    return common, distinct, length + np.bitwise_count(rises) - np.bitwise_count(falls)
+        rise ^= (rise ^ (shifted_down | ~(diagonal | shifted_up))) & on_symbol[word]
+        fall ^= (fall ^ (shifted_up & diagonal)) & on_symbol[word]
