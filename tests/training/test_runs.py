@@ -83,6 +83,7 @@ def test_init_keeps_what_was_learned_and_adds_words(train_small, reader, reader_
     _, out = train_small(
         "dgcnn",
         new + READING[:20],
+        dev=READING[20:25],
         init=reader_run,
         dictionary=tmp_path / "words.txt",
         epochs=1,
