@@ -135,7 +135,7 @@ def _score_windows(
     kind = matches.dtype
     all_bits = np.array([[2 ** min(m - at, _WORD) - 1] for at in range(0, m, _WORD)], kind)
     on_symbol = np.minimum(since, 1).astype(kind) * all_bits  # 0 in a gap
-    in_question = matches.any(axis=0)
+    in_question = np.bitwise_or.reduce(matches) != 0
     rises, falls = np.repeat(all_bits, size, axis=1), np.zeros((len(matches), size), kind)
     common, distinct, length = np.zeros((3, size), np.int16)
     for step in range(m):
