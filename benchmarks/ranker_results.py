@@ -4,8 +4,14 @@ from itertools import product
 
 from runs import MINILM, RANKING_SETS, parser, scored_on_test, slug, spread, trained, write_table
 
-# Short runs, sized by the first seed's dev curve.
-EPOCHS = {("WikiQA", None): 3, ("WikiQA", MINILM): 3, ("TrecQA", None): 4, ("TrecQA", MINILM): 3}
+# Short runs, sized by the first seed's dev curve. The costlier ones have a narrower projection.
+NARROW = {"projection_width": 128}
+SETTINGS: dict[tuple[str, str | None], dict[str, int]] = {
+    ("WikiQA", None): {"epochs": 3},
+    ("WikiQA", MINILM): {"epochs": 3} | NARROW,
+    ("TrecQA", None): {"epochs": 4} | NARROW,
+    ("TrecQA", MINILM): {"epochs": 3} | NARROW,
+}
 VARIANTS = {"Word vectors only": None, "With frozen MiniLM": MINILM}
 
 
@@ -15,7 +21,7 @@ def main() -> None:
     for (name, files), (variant, context) in product(RANKING_SETS.items(), VARIANTS.items()):
         train, dev, test = (arguments.data / file for file in files)
         folders = {s: arguments.out / slug(f"ranker {name} {variant} {s}") for s in arguments.seeds}
-        settings = {"dev": dev, "context": context, "epochs": EPOCHS[name, context]}
+        settings = {"dev": dev, "context": context} | SETTINGS[name, context]
         on_dev = [
             trained(folder, "dampm", train, arguments.vectors, seed=seed, **settings)["dev"]
             for seed, folder in folders.items()

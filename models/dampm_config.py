@@ -9,7 +9,6 @@ Strategy = Literal["full", "attentive", "max_attentive"]
 
 PAPER = {
     "context": "elmo",
-    "projection_width": 300,
     "overlap": False,
     "loss": "listwise",
     "average_steps": 0,
@@ -30,7 +29,7 @@ class DAMPMConfig(Config):
     context: str | None = setting(None, "frozen encoder: elmo, hf://NAME, a Hub URL or a folder")
     word_vectors: bool = setting(True, "use word vectors")
     overlap: bool = setting(True, "tell each word whether the other sentence has it")
-    projection_width: int = setting(128, "width of the shared projection", ge=1, le=4096)
+    projection_width: int = setting(300, "width of the shared projection", ge=1, le=4096)
     clip: Literal["k_threshold", "k_max", "none"] = setting("k_threshold", "attention clipping")
     k_question: int | float | Literal["1/length"] = setting(0.07, "k over the question's words")
     k_answer: int | float | Literal["1/length"] = setting(0.07, "k over the candidate's words")

@@ -25,7 +25,8 @@ def run(arguments: argparse.Namespace) -> None:
     on_sample = keywords["train"] is None
     if on_sample:
         log.info("no --train: training on the bundled sample")
-        keywords["train"] = sample_path(kind)
+        # A tenth of so few questions would choose the epoch by luck.
+        keywords = {"holdout": 0.25, "patience": 10} | keywords | {"train": sample_path(kind)}
         keywords["out"] = keywords["out"] or _unused_folder(arguments)
     elif keywords["out"] is None:
         raise InputError("name a folder for the model with --out")

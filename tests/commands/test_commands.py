@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,8 @@ def command(capsys):
 def test_a_script_without_arguments_answers_a_new_question(python, tmp_path, script, answer):
     done = python(ROOT / script, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert answer in done.stdout.split("did not train on")[1].splitlines()[1]
+    assert answer in done.stdout.split("did not train on")[1]
+    assert float(re.search(r"(?:score|map) (\S+)", done.stdout)[1]) > 0.7  # on held-out questions
     assert "epoch 1: loss" in done.stderr and "0000 " not in done.stderr.split("epoch 1")[0]
     assert len(list(tmp_path.glob("runs/*/model.h5"))) == 1
 
