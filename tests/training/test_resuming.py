@@ -59,7 +59,7 @@ def test_a_resumed_run_ends_like_an_unbroken_one(train_small, tmp_path, kind, da
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_a_killed_run_loads_and_resumes(tmp_path):
-    settings = {"preset": "paper", "width": 8, "patience": 999, "out": tmp_path}
+    settings = {"preset": "paper", "width": 8, "patience": 999, "holdout": 0.2, "out": tmp_path}
     flags = [f"--{name}={value}" for name, value in settings.items()]
     command = [sys.executable, "-m", "wenda", "train", "dgcnn", "--epochs=999", *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
