@@ -45,7 +45,7 @@ def _ask_many(task: Any, questions: Sequence[str], texts: Sequence[Sequence[str]
 def matrix_product() -> Result:
     size = 2048
     matrix = np.random.default_rng(0).random((2, size, size), np.float32)
-    return {"rate": 2 * size**3 / min(_seconds(lambda: matrix[0] @ matrix[1]) for _ in range(10))}
+    return {"rate": 2 * size**3 / min(_seconds(lambda: matrix[0] @ matrix[1]) for _ in range(60))}
 
 
 def train(
