@@ -147,7 +147,7 @@ def _as_dataset(batches: Iterator[Batch], model: "keras.Model") -> Any:
     """Given a generator, Keras would fix any size that its first two batches happen to share.
 
     `Dataset.from_generator` will not do either: it makes malloc hand memory back to the system at
-    once, which costs each training step more time in page faults than in arithmetic.
+    once, and the page faults make each training step far slower.
     """
     import tensorflow as tf
 
