@@ -9,12 +9,16 @@ from pathlib import Path
 from .errors import InputError
 
 
+def check_not_folder(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path}: a folder is in the way; choose another name")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` once the block succeeds."""
     target = Path(path).expanduser()
-    if target.is_dir():
-        raise InputError(f"{target}: a folder is in the way; choose another name")
+    check_not_folder(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     # The name keeps its ending, by which Keras, gensim and matplotlib choose a format.
     partial = target.with_name(f".partial-{uuid.uuid4().hex[:8]}-{target.name}")

@@ -27,12 +27,6 @@ def choices(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def load_model(path: str, context: str | None = None) -> Any:
-    from wenda.tasks.loading import load
-
-    return load(path, context)
-
-
 def add_read_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", default="utf-8", help="of text files, such as gbk")
     parser.add_argument(

@@ -2,6 +2,7 @@ import argparse
 from dataclasses import asdict
 from typing import Any
 
+import wenda
 from wenda.data.errors import InputError
 
 from .common import (
@@ -11,7 +12,6 @@ from .common import (
     check_apart,
     choices,
     json_line,
-    load_model,
     metrics_line,
     read_options,
 )
@@ -86,7 +86,7 @@ def _with_index(arguments: argparse.Namespace) -> tuple[Any, list[Any], dict[str
 
 
 def _rival(arguments: argparse.Namespace, task: Any) -> Any:
-    other = load_model(arguments.against) if arguments.against else None
+    other = wenda.load(arguments.against) if arguments.against else None
     if other and other.kind != task.kind:
         raise InputError("--against needs two readers or two rankers")
     return other

@@ -1,9 +1,10 @@
 import argparse
 from pathlib import Path
 
+import wenda
 from wenda.data.errors import log
 
-from .common import add_model, check_apart, load_model
+from .common import add_model, check_apart
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,5 +21,5 @@ def run(arguments: argparse.Namespace) -> None:
     out = Path(arguments.out).expanduser()
     check_apart([arguments.out], [arguments.model])
     check_destination(out, arguments.int8)
-    export(load_model(arguments.model, arguments.context), out, arguments.int8)
+    export(wenda.load(arguments.model, arguments.context), out, arguments.int8)
     log.info(f"saved {out}")

@@ -2,9 +2,10 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+import wenda
 from wenda.data.errors import InputError
 
-from .common import add_read_options, load_model, read_options
+from .common import add_read_options, read_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,11 +62,11 @@ def open_model(arguments: argparse.Namespace) -> Any:
     if arguments.index is None:
         if settings or arguments.ranker:
             raise InputError("--ranker, --retrieve and --min-match need --index")
-        return load_model(arguments.model, arguments.context)
+        return wenda.load(arguments.model, arguments.context)
     from wenda.retrieval.document_qa import DocumentQA
     from wenda.retrieval.index import Index
 
     index = Index(arguments.index)  # before the models, which are slow to load
-    model = load_model(arguments.model, None if arguments.ranker else arguments.context)
-    ranker = load_model(arguments.ranker, arguments.context) if arguments.ranker else None
+    model = wenda.load(arguments.model, None if arguments.ranker else arguments.context)
+    ranker = wenda.load(arguments.ranker, arguments.context) if arguments.ranker else None
     return DocumentQA(index, model, ranker, **settings)

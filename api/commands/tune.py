@@ -1,7 +1,9 @@
 import argparse
 from pathlib import Path
 
-from .common import add_model, add_read_options, check_apart, load_model, metrics_line, read_options
+import wenda
+
+from .common import add_model, add_read_options, check_apart, metrics_line, read_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +18,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     check_apart([arguments.out], [arguments.file])
     options = read_options(arguments)
-    task = load_model(arguments.model, arguments.context)
+    task = wenda.load(arguments.model, arguments.context)
     examples = list(task.examples(arguments.file, options, labelled=True))
     before = task.evaluate(examples)
     settings = tune(task, examples)

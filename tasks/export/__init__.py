@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...data.atomic import check_not_folder
 from ...data.errors import InputError
 from ..model_file import SUFFIXES
 from .onnx_network import require
@@ -46,8 +47,7 @@ def check_destination(path: Path, int8: bool) -> None:
     if path.suffix == ".onnx":
         require("onnx", "onnxruntime", "tf2onnx")
     if path.suffix in (".onnx", *SUFFIXES):
-        if path.is_dir():
-            raise InputError(f"{path}: a folder is in the way; choose another name")
+        check_not_folder(path)
     elif path.suffix[1:2].isalpha() and not path.is_dir():  # model.tflite, but not model-1.2
         raise InputError(
             f"{path}: unknown format; end the name in .onnx or .keras, "
