@@ -43,6 +43,13 @@ def is_han(points: np.ndarray) -> np.ndarray:
     return (points >= 0x4E00) & (points <= 0x9FD5)  # the range that jieba cuts
 
 
+def is_latin(points: np.ndarray) -> np.ndarray:
+    """Which folded characters are digits, or letters from a to z."""
+    return ((points >= ord("0")) & (points <= ord("9"))) | (
+        (points >= ord("a")) & (points <= ord("z"))
+    )
+
+
 def splits_run(text: str, at: int) -> bool:
     """Whether offset `at` lies inside a number or a Latin word."""
     pair = text[at - 1 : at + 1]

@@ -77,6 +77,9 @@ class Rows:
             Rows({name: x[at:] for name, x in self.columns.items()}, self.bounds[row:] - at),
         )
 
+    def named(self, side: str) -> "Rows":
+        return Rows({f"{side}_{name}": x for name, x in self.columns.items()}, self.bounds)
+
     def padded(self) -> dict[str, np.ndarray]:
         return {name: padded(column, self.lengths) for name, column in self.columns.items()}
 

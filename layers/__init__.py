@@ -7,11 +7,13 @@ from .dynamic_clip_attention import DynamicClipAttention
 from .gated_dilated_conv1d import GatedDilatedConv1D
 from .layer_mix import LayerMix
 from .multi_perspective_match import MultiPerspectiveMatch
+from .pair_transformer import PairTransformer
 from .passage_input_block import PassageInputBlock
 from .position_probability import PositionProbability
 from .take import Take
 from .token_mask import TokenMask
 from .trait_embedding import TraitEmbedding
+from .word_ends import WordEnds
 
 __all__ = [
     "AdditiveAttentionPool",
@@ -19,11 +21,13 @@ __all__ = [
     "GatedDilatedConv1D",
     "LayerMix",
     "MultiPerspectiveMatch",
+    "PairTransformer",
     "PassageInputBlock",
     "PositionProbability",
     "Take",
     "TokenMask",
     "TraitEmbedding",
+    "WordEnds",
 ]
 
 # Keras writes the mask of `Embedding(mask_zero=True)` into an .h5 as an operation that it cannot

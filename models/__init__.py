@@ -9,7 +9,14 @@ from .dgcnn_config import DGCNNConfig
 if TYPE_CHECKING:
     from .dampm import build_dampm
     from .dgcnn import build_dgcnn
-    from .losses import FocalLoss, ListwiseKLLoss, MarginalLoss, PointwiseLoss, TrimLoss
+    from .losses import (
+        FocalLoss,
+        ListwiseKLLoss,
+        MarginalLoss,
+        PointwiseLoss,
+        TeacherLoss,
+        TrimLoss,
+    )
 
 __all__ = [
     "DAMPMConfig",
@@ -18,6 +25,7 @@ __all__ = [
     "ListwiseKLLoss",
     "MarginalLoss",
     "PointwiseLoss",
+    "TeacherLoss",
     "TrimLoss",
     "build_dampm",
     "build_dgcnn",

@@ -1,15 +1,20 @@
 """DAMPM: clipped attention and multi-perspective matching that score a candidate sentence."""
 
+from collections.abc import Mapping
+
 import keras
 import numpy as np
 from keras.layers import (
     LSTM,
+    Add,
     Bidirectional,
     Concatenate,
     Dense,
     Dropout,
+    GlobalMaxPooling1D,
     LayerNormalization,
     Multiply,
+    ReLU,
     Reshape,
 )
 
@@ -17,6 +22,8 @@ from ..features.overlap import OVERLAP_COUNT
 from ..layers import DynamicClipAttention, LayerMix, MultiPerspectiveMatch, Take, TokenMask
 from ..layers.common import Tensor
 from .dampm_config import DAMPMConfig
+from .encoders import TRANSFORMER, Encoders
+from .stacked_lstm import StackedBiLSTM
 from .wiring import Wiring
 
 SIDES = ("question", "candidate")
@@ -27,6 +34,7 @@ def build_dampm(
     config: DAMPMConfig | None = None,
     *,
     context_shape: tuple[int, int] | None = None,
+    transformer_sizes: Mapping[str, int] | None = None,
     members: int = 1,
 ) -> keras.Model:
     """The ranker's network, with one row per question and candidate.
@@ -37,12 +45,15 @@ def build_dampm(
             `candidate_ids`, padded on the right.
         context_shape: `(layers, width)` of a contextual encoder. It adds the inputs
             `question_context` and `candidate_context`, `(batch, time, layers, width)`.
+        transformer_sizes: The arguments of a `PairTransformer`. It adds the inputs `subwords`,
+            `question_places`, `candidate_places` and `pair_places`.
         members: The size of the ensemble.
 
     The output `score` is a logit, `(batch,)`.
     """
     config = config or DAMPMConfig.preset("paper")
-    return _DAMPM(Wiring(), config, context_shape, shared=False).build(vectors, members)
+    encoders = Encoders(context_shape, transformer_sizes)
+    return _DAMPM(Wiring(), config, encoders, internal=False).build(vectors, members)
 
 
 def share_dampm(
@@ -50,12 +61,11 @@ def share_dampm(
 ) -> keras.Model:
     """The same layers with each question given once; `owners` numbers each candidate's from 1.
 
+    A transformer needs the question beside each candidate, and gets several pairs a row instead.
     `packed` also skips the padding, in a graph for TensorFlow on a CPU alone.
     """
-    context = model.input.get("question_context")
-    shape = None if context is None else context.shape[2:]
     builder = _PackedDAMPM if packed else _DAMPM
-    return builder(Wiring(model), config, shape, shared=True).build(None, members)
+    return builder(Wiring(model), config, Encoders.of(model), internal=True).build(None, members)
 
 
 def as_lists(model: keras.Model) -> keras.Model:
@@ -67,9 +77,10 @@ def as_lists(model: keras.Model) -> keras.Model:
 
 class _DAMPM:
     def __init__(
-        self, wiring: Wiring, config: DAMPMConfig, context: tuple[int, int] | None, shared: bool
+        self, wiring: Wiring, config: DAMPMConfig, encoders: Encoders, internal: bool
     ) -> None:
-        self.layer, self.config, self.context, self.shared = wiring, config, context, shared
+        self.layer, self.config, self.encoders, self.internal = wiring, config, encoders, internal
+        self.shared = internal and not encoders.transformer_sizes
         self.input = wiring.input
 
     def build(self, vectors: np.ndarray | None, members: int) -> keras.Model:
@@ -86,6 +97,8 @@ class _DAMPM:
 
     def member(self) -> dict[str, Tensor]:
         config, layer = self.config, self.layer
+        if self.encoders.transformer_sizes:
+            self.transformed = self.encoders.read_pairs(layer, config, self.internal)
         words = [self.per_pair(side, self.rows(side, self.embed(side))) for side in SIDES]
         aligned = layer(
             "attention", DynamicClipAttention, config.clip, config.k_question, config.k_answer
@@ -94,42 +107,57 @@ class _DAMPM:
         matches = layer("match", MultiPerspectiveMatch, config.perspectives, config.strategies)(
             states, mask=self.masks
         )
-        finals = self.bilstm("aggregator", list(map(self.describe, SIDES, matches)), False)
+        described = list(map(self.describe, SIDES, matches))
+        finals = self.bilstm("aggregator", described, config.pooling == "max")
+        if config.pooling == "max":
+            finals = list(map(self.maximum, SIDES, finals))
         summary = self.drop("summary", layer("summary", Concatenate)(finals))
         hidden = layer("hidden", Dense, config.units, "tanh")(summary)
-        return {"score": layer("score", Reshape, ())(layer("logit", Dense, 1)(hidden))}
+        logit = layer("logit", Dense, 1)(hidden)
+        if sizes := self.encoders.transformer_sizes:
+            # The transformer's own head, so that a cross-encoder starts from what it knows.
+            pooler = layer(f"{TRANSFORMER}_pooler", Dense, sizes["width"], "tanh")
+            own = layer(f"{TRANSFORMER}_logit", Dense, 1)(pooler(self.transformed("pair")))
+            logit = layer("both_logits", Add)([logit, layer("pair_logit", Reshape, (1,))(own)])
+        return {"score": layer("score", Reshape, ())(logit)}
+
+    def maximum(self, side: str, states: Tensor) -> Tensor:
+        # Padding's states are 0, which after a ReLU changes no maximum.
+        positive = self.layer(f"{side}_positive", ReLU)(states)
+        return self.layer(f"{side}_maximum", GlobalMaxPooling1D)(positive)
 
     def embed(self, side: str) -> Tensor:
         layer, width = self.layer, self.config.projection_width
         parts = [self.vectors[side]] if self.config.word_vectors else []
-        if self.context:
-            context = self.input(f"{side}_context", None, *self.context, dtype="float32")
+        if self.encoders.context_shape:
+            context = self.encoders.context(layer, side)
             parts.append(layer("context_mix", LayerMix)(self.tokens(side, context)))
-        joined = self.join(f"{side}_sources", parts)
+        if self.encoders.transformer_sizes:
+            parts.append(self.tokens(side, self.transformed(side)))
+        joined = self.layer.join(f"{side}_sources", parts)
         joined = self.drop(f"{side}_words", layer("normalise", LayerNormalization)(joined))
         gate, value = layer("gate", Dense, width, "sigmoid"), layer("value", Dense, width, "tanh")
         return layer(f"{side}_projected", Multiply)([gate(joined), value(joined)])
 
     def compare(self, side: str, words: Tensor, aligned: Tensor) -> Tensor:
         compared = self.layer(f"{side}_compared", Multiply)([words, aligned])
-        return self.join(f"{side}_encoder_input", [words, compared, *self.overlap(side)])
+        return self.layer.join(f"{side}_encoder_input", [words, compared, *self.overlap(side)])
 
     def describe(self, side: str, matches: Tensor) -> Tensor:
         parts = [self.drop(f"{side}_matches", matches), *self.overlap(side)]
-        return self.join(f"{side}_aggregator_input", parts)
+        return self.layer.join(f"{side}_aggregator_input", parts)
 
     def bilstm(self, name: str, sides: list[Tensor], return_sequences: bool) -> list[Tensor]:
         lstm = LSTM(self.config.units, return_sequences=return_sequences, name="lstm")
         both_ways = self.layer(name, Bidirectional, lstm)
+        if self.internal and keras.backend.backend() != "tensorflow":
+            return StackedBiLSTM(both_ways)(sides, mask=self.masks)
         return [both_ways(x, mask=mask) for x, mask in zip(sides, self.masks, strict=True)]
 
     def overlap(self, side: str) -> list[Tensor]:
         if not self.config.overlap:
             return []
         return [self.input(f"{side}_overlap", None, OVERLAP_COUNT, dtype="float32")]
-
-    def join(self, name: str, parts: list[Tensor]) -> Tensor:
-        return self.layer(name, Concatenate)(parts) if len(parts) > 1 else parts[0]
 
     def drop(self, name: str, tensor: Tensor) -> Tensor:
         return self.layer(f"{name}_dropout", Dropout, self.config.dropout)(tensor)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
-from .config import Config, setting
+from .config import CHINESE_BERT, FINE_TUNING, Config, setting
 
 Strategy = Literal["full", "attentive", "max_attentive"]
 
@@ -20,14 +20,17 @@ class DAMPMConfig(Config):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "default": {},
         "paper": PAPER,
+        "accurate": FINE_TUNING | {"epochs": 2, "projection_width": 128, "transformer_rate": 3e-5},
         "wikiqa-k-max": PAPER | {"clip": "k_max", "k_question": 5, "k_answer": 10},
         "wikiqa-k-threshold": PAPER,
         "trecqa-k-max": PAPER | TRECQA_LISTS | {"clip": "k_max", "k_question": 3, "k_answer": 16},
         "trecqa-k-threshold": PAPER | TRECQA_LISTS | {"k_answer": "1/length"},
     }
+    transformers: ClassVar[Mapping[str, str]] = {
+        "en": "hf://cross-encoder/ms-marco-MiniLM-L6-v2",
+        "zh": CHINESE_BERT,
+    }
 
-    context: str | None = setting(None, "frozen encoder: elmo, hf://NAME, a Hub URL or a folder")
-    word_vectors: bool = setting(True, "use word vectors")
     overlap: bool = setting(True, "tell each word whether the other sentence has it")
     projection_width: int = setting(300, "width of the shared projection", ge=1, le=4096)
     clip: Literal["k_threshold", "k_max", "none"] = setting("k_threshold", "attention clipping")
@@ -38,6 +41,8 @@ class DAMPMConfig(Config):
     strategies: tuple[Strategy, ...] = setting(
         ("full", "attentive", "max_attentive"), "matching strategies", min_length=1
     )
+    pooling: Literal["final", "max"] = setting("final", "what sums up the aggregating LSTM")
+    word_dropout: float = setting(0.0, "augmentation: share of words blanked", ge=0, lt=1)
 
     loss: Literal["listwise", "pointwise", "both"] = setting("both", "training objective")
     list_size: int = setting(15, "candidates drawn for a question each epoch", ge=2)
@@ -47,13 +52,14 @@ class DAMPMConfig(Config):
     mined_negatives: int = setting(
         9, "wrong candidates mined for data with correct pairs only", ge=1, le=1000
     )
+    teacher_mined: int = setting(
+        4, "candidates mined for each question, for a teacher to score", ge=0, le=1000
+    )
     epochs: int = setting(10, "most passes over the training data", ge=1)
     average_steps: int = setting(100, "horizon of the weights' moving average; 0 is off", ge=0)
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
-        if not (self.word_vectors or self.context):
-            raise ValueError("word_vectors can be off only with a context")
         for name in ("k_question", "k_answer"):
             k = getattr(self, name)
             if self.clip == "k_max" and not (isinstance(k, int) and k >= 1):

@@ -1,14 +1,17 @@
 """DGCNN: gated dilated convolutions that mark where an answer starts and ends."""
 
+from collections.abc import Mapping
+
 import keras
 import numpy as np
-from keras.layers import Activation, Add, Concatenate, Dense, Dropout
+from keras.layers import Activation, Add, Concatenate, Dense, Dropout, LayerNormalization
 
 from ..features.matching import FEATURE_COUNT
 from ..features.traits import CUE_COUNT, TRAIT_COUNT
 from ..layers import (
     AdditiveAttentionPool,
     GatedDilatedConv1D,
+    LayerMix,
     PassageInputBlock,
     PositionProbability,
     Take,
@@ -17,11 +20,18 @@ from ..layers import (
 )
 from ..layers.common import Tensor
 from .dgcnn_config import TRIM_CHOICES, DGCNNConfig
+from .encoders import Encoders
 from .wiring import Wiring
 
 
 def build_dgcnn(
-    vectors: np.ndarray, config: DGCNNConfig | None = None, *, traits: int = 1, members: int = 1
+    vectors: np.ndarray,
+    config: DGCNNConfig | None = None,
+    *,
+    traits: int = 1,
+    context_shape: tuple[int, int] | None = None,
+    transformer_sizes: Mapping[str, int] | None = None,
+    members: int = 1,
 ) -> keras.Model:
     """The reader's network, with one row per question and passage.
 
@@ -30,37 +40,46 @@ def build_dgcnn(
         config: By default the `paper` preset, whose inputs are `question_ids`, `passage_ids`
             and `features` `(batch, time, 8)`.
         traits: The number of trait ids, when `config.traits` is on.
+        context_shape: `(layers, width)` of a contextual encoder. It adds the inputs
+            `question_context` and `passage_context`, `(batch, time, layers, width)`.
+        transformer_sizes: The arguments of a `PairTransformer`. It adds the inputs `subwords`,
+            `question_places` and `passage_places`.
         members: The size of the ensemble.
 
     The outputs `start` and `end` are probabilities `(batch, time)`.
     """
     config = config or DGCNNConfig.preset("paper")
-    return _DGCNN(Wiring(), config, traits, packed=False).build(vectors, members)
+    encoders = Encoders(context_shape, transformer_sizes)
+    return _DGCNN(Wiring(), config, encoders, traits, packed=False).build(vectors, members)
 
 
 def pack_dgcnn(model: keras.Model, config: DGCNNConfig, members: int) -> keras.Model:
     """The same layers and outputs over texts laid end to end: no padding, each question once."""
-    return _DGCNN(Wiring(model), config, 0, packed=True).build(None, members)
+    return _DGCNN(Wiring(model), config, Encoders.of(model), 0, packed=True).build(None, members)
 
 
 class _DGCNN:
-    def __init__(self, wiring: Wiring, config: DGCNNConfig, traits: int, packed: bool) -> None:
+    def __init__(
+        self, wiring: Wiring, config: DGCNNConfig, encoders: Encoders, traits: int, packed: bool
+    ) -> None:
         self.layer, self.config, self.traits, self.packed = wiring, config, traits, packed
-        self.input = wiring.input
+        self.input, self.encoders = wiring.input, encoders
 
     def build(self, vectors: np.ndarray | None, members: int) -> keras.Model:
-        look_up = self.layer.word_vectors(vectors)
         self.vectors, self.masks = {}, {}
+        look_up = self.layer.word_vectors(vectors) if self.config.word_vectors else None
         for side in ("question", "passage"):
-            ids = self.input(f"{side}_ids", None)
-            self.vectors[side] = look_up(ids)
-            rows = self.input(f"{side}_layout", None) if self.packed else ids
+            if look_up:
+                self.vectors[side] = look_up(self.input(f"{side}_ids", None))
+            rows = self.input(f"{side}_layout" if self.packed else f"{side}_ids", None)
             self.masks[side] = self.layer(f"{side}_mask", TokenMask)(rows)
         outputs = self.layer.ensemble(members, self.member)
         return keras.Model(self.layer.inputs, outputs, name="dgcnn")
 
     def member(self) -> dict[str, Tensor]:
         config, layer = self.config, self.layer
+        if self.encoders.transformer_sizes:
+            self.transformed = self.encoders.read_pairs(layer, config, self.packed)
         states = self.blocks("question", self.embed("question"), config.question_dilations)
         question = self.pool("question", states)
 
@@ -89,7 +108,14 @@ class _DGCNN:
         return self.head("start", hidden, gate) | self.head("end", hidden, gate)
 
     def embed(self, side: str) -> Tensor:
-        config, layer, tokens = self.config, self.layer, self.vectors[side]
+        config, layer = self.config, self.layer
+        parts = [self.vectors[side]] if config.word_vectors else []
+        if self.encoders.context_shape:
+            mixed = layer("context_mix", LayerMix)(self.encoders.context(layer, side))
+            parts.append(layer("normalise", LayerNormalization)(mixed))
+        if self.encoders.transformer_sizes:
+            parts.append(self.transformed(side))
+        tokens = layer.join(f"{side}_sources", parts)
         if config.traits:
             cues = self.input(f"{side}_cues", None, CUE_COUNT, dtype="float32")
             traits = self.input(f"{side}_traits", None, TRAIT_COUNT)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import PositiveInt
 
-from .config import Config, setting
+from .config import CHINESE_BERT, FINE_TUNING, Config, setting
 
 FeatureGroup = Literal["exact", "shared", "soft", "characters"]
 SpanScore = Literal["product", "sum", "root"]
@@ -39,7 +39,15 @@ PAPER = {
 
 
 class DGCNNConfig(Config):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"default": {}, "paper": PAPER}
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "default": {},
+        "paper": PAPER,
+        "accurate": FINE_TUNING | {"epochs": 2, "crop_rate": 0.0, "batch_tokens": 1024},
+    }
+    transformers: ClassVar[Mapping[str, str]] = {
+        "en": "hf://distilbert/distilbert-base-cased-distilled-squad",
+        "zh": CHINESE_BERT,
+    }
 
     width: int = setting(128, "width of every convolution", ge=1, le=4096)
     dilations: tuple[PositiveInt, ...] = setting((1, 2, 4, 8, 1), "one passage block each")

@@ -16,6 +16,11 @@ def _log_complement(probability: Tensor) -> Tensor:
     return ops.log1p(-probability * (1 - 1e-6))  # the factor keeps a gradient at probability 1
 
 
+def _is_real(targets: Tensor) -> Tensor:
+    """A row of negative targets is padding."""
+    return ops.cast(targets[:, 0] >= 0, targets.dtype)
+
+
 @keras.saving.register_keras_serializable(package="wenda")
 class FocalLoss(keras.losses.Loss):
     """Binary focal loss on probabilities `(batch, time)`, summed over each row.
@@ -33,7 +38,7 @@ class FocalLoss(keras.losses.Loss):
         logs = ops.where(
             marked, self.alpha * _log(y_pred), (1 - self.alpha) * _log_complement(y_pred)
         )
-        return -ops.sum(ops.power(error, self.gamma) * logs, axis=-1)
+        return -ops.sum(ops.power(error, self.gamma) * logs, axis=-1) * _is_real(y_true)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"alpha": self.alpha, "gamma": self.gamma}
@@ -48,7 +53,33 @@ class MarginalLoss(keras.losses.Loss):
         marked = y_true > 0
         found = _log(ops.sum(ops.where(marked, y_pred, 0), axis=-1))
         declined = _log_complement(ops.minimum(ops.sum(y_pred, axis=-1), 1))
-        return -ops.where(ops.any(marked, axis=-1), found, declined)
+        return -ops.where(ops.any(marked, axis=-1), found, declined) * _is_real(y_true)
+
+
+@keras.saving.register_keras_serializable(package="wenda")
+class TeacherLoss(keras.losses.Loss):
+    """Cross-entropy against a teacher's probabilities `(batch, time)`.
+
+    With `exclusive`, a row is one distribution, whose remainder means "no answer". Without, each
+    position is judged alone.
+    """
+
+    def __init__(self, exclusive: bool = True, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.exclusive = exclusive
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        wanted = ops.maximum(y_true, 0)
+        if self.exclusive:
+            total = ops.sum(wanted, axis=-1)
+            wanted = wanted / ops.maximum(total, 1)[:, None]
+            rest = ops.relu(1 - total) * _log_complement(ops.minimum(ops.sum(y_pred, axis=-1), 1))
+        else:
+            rest = ops.sum((1 - wanted) * _log_complement(y_pred), axis=-1)
+        return -(ops.sum(wanted * _log(y_pred), axis=-1) + rest) * _is_real(y_true)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"exclusive": self.exclusive}
 
 
 @keras.saving.register_keras_serializable(package="wenda")

@@ -10,6 +10,7 @@ import keras
 import tensorflow as tf
 
 from ..layers.common import Shape, Tensor, take_rows
+from .stacked_lstm import BiLSTMStandIn
 
 
 class Pack(keras.layers.Layer):
@@ -34,20 +35,10 @@ class Unpack(keras.layers.Layer):
         return (*input_shape[1], input_shape[0][-1])
 
 
-class PackedBiLSTM(keras.layers.Layer):
-    """Runs a `Bidirectional(LSTM)`'s weights over several right-padded batches in one loop.
-
-    Rows are sorted by length and their tokens laid out step by step, so that the inputs take one
+class PackedBiLSTM(BiLSTMStandIn):
+    """Rows are sorted by length and their tokens laid out step by step, so that the inputs take one
     matrix product and each step sees only the rows that have not ended. No row may be empty.
     """
-
-    def __init__(self, layer: keras.layers.Bidirectional) -> None:
-        super().__init__(name=layer.name)
-        self.layer = layer
-        self.supports_masking = True
-
-    def build(self, input_shape: Shape) -> None:
-        pass  # the weights are those of `layer`
 
     def call(self, inputs: list[Tensor], mask: list[Tensor]) -> list[Tensor]:
         lengths = tf.concat([tf.reduce_sum(tf.cast(real, tf.int32), 1) for real in mask], 0)
@@ -82,12 +73,6 @@ class PackedBiLSTM(keras.layers.Layer):
             tf.reshape(part, (*tf.unstack(shape), 2 * lstm.units))
             for part, shape in zip(parts, shapes, strict=True)
         ]
-
-    def compute_output_shape(self, input_shape: Shape) -> list[Shape]:
-        return list(map(self.layer.compute_output_shape, input_shape))
-
-    def compute_mask(self, inputs: Tensor, previous_mask: Any = None) -> None:
-        return None
 
 
 def _recur(projected: Tensor, kernel: Tensor, counts: Tensor) -> Tensor:

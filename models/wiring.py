@@ -30,6 +30,9 @@ class Wiring:
             self.inputs[name] = keras.Input(shape, dtype=dtype, name=name)
         return self.inputs[name]
 
+    def join(self, name: str, parts: list[Tensor]) -> Tensor:
+        return self(name, keras.layers.Concatenate)(parts) if len(parts) > 1 else parts[0]
+
     def word_vectors(self, vectors: np.ndarray | None) -> keras.layers.Layer:
         if vectors is not None:
             layer = self(

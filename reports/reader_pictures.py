@@ -14,7 +14,7 @@ from ..data.records import ReadingExample
 from ..features.ragged import ranges
 from ..tasks.network import Arrays
 from ..tasks.reader import Reader
-from ..tasks.reader_inputs import cut_windows
+from ..tasks.reader_inputs import cut_windows, plain_inputs
 from .picture import Picture, heat_map, note
 from .probe import Probe, check_index, check_kind, only_row
 
@@ -56,7 +56,7 @@ def _window(reader: Reader, question: str, passages: Sequence[str], passage: int
     place = f"passage {passage}"
     if size[0] < len(words):
         place += f", tokens {part.start:,} to {part.stop - 1:,} of {len(words):,}"
-    inputs = reading.questions.padded() | seen.padded()
+    inputs = plain_inputs(reading.questions, seen, reader.encoding)
     return _Window(asked, words[part], inputs, scores[:, part], place)
 
 

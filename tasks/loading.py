@@ -6,7 +6,8 @@ from typing import Any
 from zipfile import BadZipFile
 
 from ..data.errors import InputError
-from ..features.context import ContextStore
+from ..features.context import ContextStore, PairTokenizer
+from ..features.context.transformer import require_extra
 from ..features.lexicon import Lexicon
 from .export.onnx_network import read_onnx
 from .model_file import SUFFIXES, read_header, read_model
@@ -19,10 +20,10 @@ TASKS: dict[str, type[Reader] | type[Ranker]] = {Reader.kind: Reader, Ranker.kin
 def load(path: str | os.PathLike[str], context: str | os.PathLike[str] | None = None) -> Any:
     """The `Reader` or `Ranker` in an `.h5`, `.keras` or `.onnx` file, or in a run's folder.
 
-    `context` says where a ranker's contextual encoder is, when it has moved or is at an address
+    `context` says where a model's frozen encoder is, when it has moved or is at an address
     that only the file would supply.
     """
-    path = _model_file(Path(path).expanduser())
+    path = model_file(Path(path).expanduser())
     try:
         if path.suffix == ".onnx":
             header, network = read_onnx(path)
@@ -41,7 +42,7 @@ def load(path: str | os.PathLike[str], context: str | os.PathLike[str] | None = 
     return task
 
 
-def _model_file(path: Path) -> Path:
+def model_file(path: Path) -> Path:
     if (path / "saved_model.pb").is_file():
         raise InputError(
             f"{path}: a SavedModel, which keras.layers.TFSMLayer opens; wenda reads .h5, .keras "
@@ -60,7 +61,10 @@ def _without_network(header: dict[str, Any], context: str | os.PathLike[str] | N
     kind = TASKS[header["kind"]]
     config: Any = kind.config_type.checked(header["config"])
     task = kind(config, Lexicon.from_json(header["lexicon"], config.language), header["members"])
-    if isinstance(task, Ranker) and task.config.context:
+    if config.transformer:
+        require_extra()
+        task.transformer = PairTokenizer.from_json(header["transformer"])
+    if config.context:
         task.context = ContextStore.reopen(task.config.context, header["context"], context)
         task.config = task.config.replace(context=task.context.source)
     elif context is not None:

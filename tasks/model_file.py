@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Header = dict[str, Any]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 GROUP = "wenda"
 HEADER_FILE = "wenda.json"
 SUFFIXES = (".h5", ".hdf5", ".keras")  # Keras tells formats by name

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from .shapes import FewShapes
+
 if TYPE_CHECKING:
     import keras
 
@@ -29,13 +31,15 @@ class KerasNetwork:
         self.fast = speed_up(model)
         self._lock = threading.Lock()
         self._traced: Any = None
+        self._in_few_shapes = FewShapes()
 
     def __call__(self, inputs: Arrays) -> Arrays:
         import keras
 
+        inputs = {name: inputs[name] for name in self.fast.input}
         if keras.backend.backend() != "tensorflow":
             with self._lock:
-                return self.fast.predict_on_batch(in_few_shapes(inputs))
+                return self.fast.predict_on_batch(self._in_few_shapes(inputs))
         import tensorflow as tf
 
         with self._lock:
@@ -51,18 +55,3 @@ def tensor_specs(tensors: Any) -> Any:
     import tensorflow as tf
 
     return keras.tree.map_structure(lambda x: tf.TensorSpec(x.shape, x.dtype, x.name), tensors)
-
-
-def in_few_shapes(arrays: Any, fill: int = 0) -> Any:
-    """Pad rows and time to powers of two under JAX, which compiles anew for each shape."""
-    import keras
-
-    if keras.backend.backend() != "jax":
-        return arrays
-
-    def pad(array: np.ndarray) -> np.ndarray:
-        extra = [(1 << (size - 1).bit_length()) - size for size in array.shape[:2]]
-        extra += [0] * (array.ndim - len(extra))
-        return np.pad(array, [(0, size) for size in extra], constant_values=fill)
-
-    return keras.tree.map_structure(pad, arrays)

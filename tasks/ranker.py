@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..data.records import RankingExample
-from ..features.context import ContextStore
 from ..models.dampm_config import DAMPMConfig
 from .network import Arrays
 from .ranker_inputs import Ranking, prepare_ranking
@@ -41,8 +40,6 @@ class Ranker(Task[RankingExample, DAMPMConfig]):
     data_kind = "ranking"
     config_type = DAMPMConfig
     main_metric = "map"
-    context: ContextStore | None = None
-    caches_context = False  # whether texts' contextual vectors are written to the disk cache
 
     def rank(
         self,
@@ -71,11 +68,11 @@ class Ranker(Task[RankingExample, DAMPMConfig]):
 
     def inputs(self, question: str, texts: Sequence[str]) -> Arrays:
         ranking = self.prepare([RankingExample(question, texts)])  # type: ignore[arg-type]
-        return ranking.batch(np.arange(len(ranking.candidates)), shared=False)
+        return ranking.batch(np.arange(len(ranking.candidates)), internal=False)
 
     def prepare(self, examples: Sequence[RankingExample]) -> Ranking:
         return prepare_ranking(
-            examples, self.lexicon, self.config, self.context, self.caches_context
+            examples, self.lexicon, self.config, self.encoding, self.caches_context
         )
 
     def results(self, prepared: Ranking, **choices: Any) -> list[list[Hit]]:
@@ -130,9 +127,6 @@ class Ranker(Task[RankingExample, DAMPMConfig]):
 
         packed = not portable and model.compute_dtype == "float32" and _is_tensorflow_on_cpu()
         return share_dampm(model, self.config, self.members, packed)
-
-    def header(self) -> dict[str, Any]:
-        return super().header() | ({"context": self.context.describe()} if self.context else {})
 
 
 def _is_tensorflow_on_cpu() -> bool:

@@ -7,11 +7,11 @@ from itertools import chain
 import numpy as np
 
 from ..data.records import RankingExample
-from ..features.context import ContextRows, ContextStore
 from ..features.lexicon import Lexicon
 from ..features.overlap import overlap, overlap_keys
 from ..features.ragged import Rows, bounds_of, lengths_of, ranges, row_of_each
 from ..models.dampm_config import DAMPMConfig
+from .encoded import Encoding
 from .network import Arrays
 
 
@@ -21,29 +21,28 @@ class Ranking:
 
     examples: Sequence[RankingExample]
     texts: Rows
-    context: ContextRows | None
+    encoding: Encoding
     questions: np.ndarray  # for each pair, its question's row
     candidates: np.ndarray  # for each pair, its candidate's row
     bounds: np.ndarray  # example i has the pairs bounds[i] to bounds[i + 1]
 
-    def batch(self, pairs: np.ndarray, shared: bool = True, longest: int | None = None) -> Arrays:
+    def batch(self, pairs: np.ndarray, internal: bool = True, longest: int | None = None) -> Arrays:
         """Inputs of `share_dampm`, or of the plain model, with at most `longest` tokens a text."""
         asked, owners = self.questions[pairs], np.arange(len(pairs))
         inputs = {}
-        if shared:
+        if internal and not self.encoding.transformer:
             asked, owners = np.unique(asked, return_inverse=True)
             inputs["owners"] = owners.astype(np.int32) + 1
-        keys = []
+        sides = {}
         for side, rows in (("question", asked), ("candidate", self.candidates[pairs])):
             lengths = self.texts.lengths[rows].clip(max=longest)
-            columns = self.texts.gather(ranges(self.texts.bounds[rows], lengths), lengths).padded()
-            inputs[f"{side}_ids"] = columns["ids"]
-            keys.append(columns.get("overlap_keys"))
-            if self.context:
-                inputs[f"{side}_context"] = self.context.padded(rows, lengths)
-        if keys[0] is not None and keys[1] is not None:
+            tokens = ranges(self.texts.bounds[rows], lengths)
+            sides[side] = self.texts.gather(tokens, lengths).named(side)
+        (questions, candidates), others = self.encoding.resolve(sides, packed=internal)
+        inputs |= questions.padded() | candidates.padded() | others
+        if "overlap" in self.texts.columns:
             inputs["question_overlap"], inputs["candidate_overlap"] = overlap(
-                keys[0][owners], keys[1]
+                inputs["question_overlap"][owners], inputs["candidate_overlap"]
             )
         return inputs
 
@@ -52,7 +51,7 @@ def prepare_ranking(
     examples: Sequence[RankingExample],
     lexicon: Lexicon,
     config: DAMPMConfig,
-    context: ContextStore | None,
+    encoding: Encoding,
     keep_context: bool,
 ) -> Ranking:
     questions = [example.question for example in examples]
@@ -61,14 +60,16 @@ def prepare_ranking(
     texts = sorted({*questions, *chain(*lists)})
     row_of = dict(zip(texts, range(len(texts)), strict=True)).__getitem__
     tokens = lexicon.tokenizer(texts)
-    columns = {"ids": lexicon.words.token_ids(tokens)}
+    columns = {"ids": lexicon.words.token_ids(tokens)} | encoding.columns(
+        texts, tokens, keep_context
+    )
     if config.overlap:
-        columns["overlap_keys"] = overlap_keys(tokens, columns["ids"], lexicon.tokenizer.language)
+        columns["overlap"] = overlap_keys(tokens, columns["ids"], lexicon.tokenizer.language)
     counts = lengths_of(lists)
     return Ranking(
         examples,
         Rows(columns, tokens.bounds),
-        context.encode(texts, tokens, keep_context) if context else None,
+        encoding,
         np.fromiter(map(row_of, questions), np.int64)[row_of_each(counts)],
         np.fromiter(map(row_of, chain(*lists)), np.int64),
         bounds_of(counts),

@@ -11,7 +11,7 @@ from ..models.dgcnn_config import TRIM_CHOICES, DGCNNConfig
 from .decoding import Answer, Evidence, best_spans, vote
 from .marks import find_answers, mark_targets, token_marks
 from .network import Arrays
-from .reader_inputs import Reading, cut_windows, packed_inputs, prepare_reading
+from .reader_inputs import Reading, cut_windows, packed_inputs, plain_inputs, prepare_reading
 from .reading_metrics import score_answer
 from .results import Results
 from .task import Task, check_top_k
@@ -51,7 +51,8 @@ class Reader(Task[ReadingExample, DGCNNConfig]):
 
     def inputs(self, question: str, texts: Sequence[str]) -> Arrays:
         reading = self.prepare([ReadingExample(question, texts)])  # type: ignore[arg-type]
-        return reading.questions.select(reading.owners).padded() | reading.passages.padded()
+        questions = reading.questions.select(reading.owners)
+        return plain_inputs(questions, reading.passages, self.encoding)
 
     def targets(self, passages: Sequence[str], answers: Sequence[str]) -> Arrays:
         """What `model` should output for `inputs(question, passages)`, for training it yourself."""
@@ -60,7 +61,9 @@ class Reader(Task[ReadingExample, DGCNNConfig]):
         return mark_targets(marks, reading.passages.lengths, self.config.trim)
 
     def prepare(self, examples: Sequence[ReadingExample]) -> Reading:
-        return prepare_reading(examples, self.lexicon, self.config)
+        return prepare_reading(
+            examples, self.lexicon, self.config, self.encoding, self.caches_context
+        )
 
     def results(self, prepared: Reading, **choices: Any) -> list[list[Answer]]:
         answers = decode(prepared, self.read(prepared), self.config, **choices)
@@ -79,7 +82,8 @@ class Reader(Task[ReadingExample, DGCNNConfig]):
                 x[batch] for x in (windows.passages, windows.starts, windows.lengths)
             )
             seen = passages.gather(ranges(passages.bounds[rows] + starts, lengths), lengths)
-            found = self.network(packed_inputs(reading.questions, seen, reading.owners[rows]))
+            inputs = packed_inputs(reading.questions, seen, reading.owners[rows], self.encoding)
+            found = self.network(inputs)
             kept_starts = windows.kept_starts[batch]
             kept = windows.kept_ends[batch] - kept_starts
             source = row_of_each(kept), ranges(kept_starts - starts, kept)

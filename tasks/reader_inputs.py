@@ -8,12 +8,14 @@ import numpy as np
 
 from ..data.errors import InputError
 from ..data.records import ReadingExample
+from ..features.folding import is_latin
 from ..features.lexicon import Lexicon
 from ..features.matching import feature_columns, match_features
 from ..features.ragged import Rows, bounds_of, lengths_of, padded, ranges, row_of_each
 from ..features.tokens import Language, Tokens
 from ..features.traits import cues
 from ..models.dgcnn_config import DGCNNConfig
+from .encoded import Encoding
 from .network import Arrays
 
 
@@ -29,14 +31,21 @@ class Reading:
 
 
 def prepare_reading(
-    examples: Sequence[ReadingExample], lexicon: Lexicon, config: DGCNNConfig
+    examples: Sequence[ReadingExample],
+    lexicon: Lexicon,
+    config: DGCNNConfig,
+    encoding: Encoding,
+    keep_context: bool,
 ) -> Reading:
     passage_lists = [example.passages for example in examples]
     counts = lengths_of(passage_lists)
-    tokens = lexicon.tokenizer([*(e.question for e in examples), *chain(*passage_lists)])
+    texts = [*(e.question for e in examples), *chain(*passage_lists)]
+    tokens = lexicon.tokenizer(texts)
     if not tokens.lengths[: len(examples)].all():
         raise InputError("a question has only invisible characters")
-    columns = {"ids": lexicon.words.token_ids(tokens)}
+    columns = {"ids": lexicon.words.token_ids(tokens)} | encoding.columns(
+        texts, tokens, keep_context
+    )
     if config.traits:
         columns |= {"traits": lexicon.traits.ids(tokens), "cues": cues(tokens, columns["ids"])}
     questions, passages = Rows(columns, tokens.bounds).split(len(examples))
@@ -47,8 +56,8 @@ def prepare_reading(
     places = {"starts": tokens.starts, "sizes": tokens.sizes, "widths": widths}
     return Reading(
         examples,
-        Rows({f"question_{name}": x for name, x in questions.columns.items()}, questions.bounds),
-        Rows({f"passage_{n}": x for n, x in passages.columns.items()} | compared, passages.bounds),
+        questions.named("question"),
+        Rows(passages.named("passage").columns | compared, passages.bounds),
         Rows(places, tokens.bounds).split(len(examples))[1],
         row_of_each(counts),
     )
@@ -58,11 +67,8 @@ def token_widths(tokens: Tokens, language: Language) -> np.ndarray:
     """A Chinese character counts 1 and a Latin letter or digit ½; in English a token counts 1."""
     if language == "en":
         return np.ones(len(tokens.sizes))
-    point = tokens.characters
-    latin = ((point >= ord("0")) & (point <= ord("9"))) | (
-        (point >= ord("a")) & (point <= ord("z"))
-    )
-    return np.add.reduceat(np.where(latin, 0.5, 1), tokens.character_bounds[:-1])
+    widths = np.where(is_latin(tokens.characters), 0.5, 1)
+    return np.add.reduceat(widths, tokens.character_bounds[:-1])
 
 
 @dataclass(frozen=True)
@@ -93,12 +99,26 @@ def cut_windows(lengths: np.ndarray, config: DGCNNConfig) -> Windows:
     )
 
 
-def packed_inputs(questions: Rows, passages: Rows, owners: np.ndarray) -> Arrays:
+def plain_inputs(questions: Rows, passages: Rows, encoding: Encoding) -> Arrays:
+    """A batch for `build_dgcnn`, which has a question for each passage."""
+    sides = {"question": questions, "passage": passages}
+    (questions, passages), others = encoding.resolve(sides, packed=False)
+    others.pop("pair_places", None)  # for the ranker's head
+    return questions.padded() | passages.padded() | others
+
+
+def packed_inputs(
+    questions: Rows, passages: Rows, owners: np.ndarray, encoding: Encoding
+) -> Arrays:
     """A batch for `pack_dgcnn`. `owners` gives each passage's row in `questions`."""
-    asked, owners = np.unique(owners, return_inverse=True)
-    questions = questions.select(asked)
+    asked, owners = (
+        (owners, np.arange(len(owners)))  # a transformer reads the question anew with each passage
+        if encoding.transformer
+        else np.unique(owners, return_inverse=True)
+    )
+    sides = {"question": questions.select(asked), "passage": passages}
+    (questions, passages), layouts = encoding.resolve(sides, packed=True)
     flat = questions.columns | passages.columns
-    layouts = {}
     for side, rows in (("question", questions), ("passage", passages)):
         flat[f"{side}_segments"] = row_of_each(rows.lengths) + 1
         layouts[f"{side}_layout"] = padded(np.arange(1, rows.bounds[-1] + 1), rows.lengths)

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 from ..data.errors import InputError
 from ..data.reading import ReadOptions, Source, iter_examples
 from ..data.records import RankingExample, ReadingExample
+from ..features.context import ContextStore, PairTokenizer
 from ..features.lexicon import Lexicon
 from ..models.config import Config
+from .encoded import Encoding
 from .model_file import write_model
 from .network import Arrays, KerasNetwork, Network
 from .statistics import Measures
@@ -44,6 +46,9 @@ class Task(ABC, Generic[ExampleT, ConfigT]):
     config_type: ClassVar[type[Config]]
     main_metric: ClassVar[str]
     network: Network
+    context: ContextStore | None = None
+    transformer: PairTokenizer | None = None
+    caches_context = False  # whether texts' contextual vectors are written to the disk cache
 
     def __init__(self, config: ConfigT, lexicon: Lexicon, members: int = 1) -> None:
         self.config, self.lexicon, self.members = config, lexicon, members
@@ -58,17 +63,26 @@ class Task(ABC, Generic[ExampleT, ConfigT]):
         """The Keras model, which takes the arrays of `inputs`. Changes to it take effect here."""
         return self.network.model
 
+    @property
+    def encoding(self) -> Encoding:
+        return Encoding(self.context, self.transformer)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write everything that `wenda.load` needs to one `.h5` file."""
         write_model(Path(path), self.model, self.header())
 
     def header(self) -> dict[str, Any]:
-        return {
+        header = {
             "kind": self.kind,
             "members": self.members,
             "config": self.config.model_dump(mode="json"),
             "lexicon": self.lexicon.to_json(),
         }
+        if self.context:
+            header["context"] = self.context.describe()
+        if self.transformer:
+            header["transformer"] = self.transformer.to_json()
+        return header
 
     def examples(
         self, data: Source, options: ReadOptions | None = None, labelled: bool = False

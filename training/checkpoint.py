@@ -16,7 +16,7 @@ class Checkpoint:
     history: list[dict[str, float]] = field(default_factory=list)  # one entry an epoch
     stage: int = 0  # which learning rate; past the last, training is over
     stale_epochs: int = 0
-    # `live`: weights, seed generators and optimiser. `average`, `best`: trainable weights.
+    # `live`: weights, seed generators and optimiser. `average`, `best`: the weights alone.
     arrays: dict[str, list[np.ndarray]] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,17 @@ class Corpus:
     sources: np.ndarray  # the training file of each example
     dev: list[Any]
     test: list[Any]
+    files: int  # of training and unlabelled data
+    unlabelled: list[list[Any]]  # by file
 
-    def digest(self, *arrays: np.ndarray) -> str:
-        digest = hashlib.sha256()
+    def everything(self) -> tuple[list[Any], np.ndarray]:
+        """The training and the unlabelled examples, and the file of each."""
+        numbers = self.files - len(self.unlabelled) + np.arange(len(self.unlabelled))
+        sources = np.append(self.sources, np.repeat(numbers, list(map(len, self.unlabelled))))
+        return [*self.training, *chain(*self.unlabelled)], sources
+
+    def digest(self, *arrays: np.ndarray, teacher: str = "") -> str:
+        digest = hashlib.sha256(teacher.encode())
         for example in (*self.training, None, *self.dev):
             digest.update(ascii(example).encode())
         for array in (self.sources, *arrays):
@@ -46,16 +55,25 @@ def _as_sources(data: Any) -> list[Any]:
 
 
 def read_corpus(
-    kind: Any, train: Any, dev: Any, test: Any, config: Config, options: ReadOptions, synonyms: Any
+    kind: Any,
+    train: Any,
+    dev: Any,
+    test: Any,
+    config: Config,
+    options: ReadOptions,
+    synonyms: Any,
+    unlabelled: Any = None,
 ) -> Corpus:
     parts = [
         [read_examples(source, kind, options, labelled=True) for source in _as_sources(data)]
         for data in (train, dev, test)
     ]
     sizes = [[len(source) for source in part] for part in parts]
-    if config.source_ratio and len(config.source_ratio) != len(sizes[0]):
+    extra = [read_examples(source, kind, options) for source in _as_sources(unlabelled)]
+    files = len(sizes[0]) + len(extra)
+    if config.source_ratio and len(config.source_ratio) != files:
         raise InputError(
-            f"source_ratio has {len(config.source_ratio)} values for {len(sizes[0])} training files"
+            f"source_ratio has {len(config.source_ratio)} values for {files} training files"
         )
     examples: list[Any] = [example for part in parts for source in part for example in source]
     if synonyms is not None:
@@ -75,7 +93,23 @@ def read_corpus(
     )
     log.info(f"{len(training):,} training questions and {len(held_out):,} dev questions")
     _report_overlap(training, {"dev": held_out, "test": tested})
-    return Corpus(training, sources[role == 0], held_out, tested)
+    unseen = [_without_labels(source, held_out + tested) for source in extra]
+    return Corpus(training, sources[role == 0], held_out, tested, files, unseen)
+
+
+def _without_labels(examples: list[Any], held_out: Sequence[Any]) -> list[Any]:
+    """The questions that are not held out, with their texts alone."""
+    taken = set(map(question_key, held_out))
+    kept = [
+        type(example)(example.question, example.texts, group=example.group)
+        for example in examples
+        if question_key(example) not in taken
+    ]
+    log.info(
+        f"{len(kept):,} unlabelled questions; {len(examples) - len(kept):,} more are left out, "
+        "as dev or test has them"
+    )
+    return kept
 
 
 def _report_overlap(training: Sequence[Any], others: dict[str, list[Any]]) -> None:

@@ -10,18 +10,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..data.errors import log
-from ..tasks.network import in_few_shapes, tensor_specs
+from ..features.context.pretrained import Weights
+from ..tasks.network import tensor_specs
+from ..tasks.shapes import FewShapes
 from ..tasks.task import in_chunks
 from .console import console, reporting
 from .device import report_device
 from .ranker_recipe import RankerRecipe
 from .reader_recipe import ReaderRecipe
 from .recipe import Batch, Recipe
+from .teacher import Teacher
 
 if TYPE_CHECKING:
     import keras
 
 RECIPES: dict[str, type[Recipe]] = {"dgcnn": ReaderRecipe, "dampm": RankerRecipe}
+_PREVIEWED_BATCHES = 100
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,8 @@ class Job:
 
     task: Any  # without a network
     vectors: np.ndarray
-    initial_weights: list[np.ndarray] | None
+    initial_weights: Weights
+    teacher: Teacher | None
     training: Sequence[Any]
     sources: np.ndarray  # the training file of each example
     dev: Sequence[Any]
@@ -46,10 +51,16 @@ class Fitted:
     history: list[dict[str, float]]
 
 
-def trainable_weights(model: "keras.Model", prefix: str = "") -> list[Any]:
-    """By the name of their layer, which is the same in every graph and ensemble member."""
-    layers = sorted((x for x in model.layers if x.name.startswith(prefix)), key=lambda x: x.name)
-    return [weight for layer in layers for weight in layer.trainable_weights]
+def learned_layers(model: "keras.Model", prefix: str = "") -> list[Any]:
+    """All but the word vectors, by name, which is the same in every graph and ensemble member."""
+    from ..models.wiring import WORD_VECTORS
+
+    layers = (x for x in model.layers if x.name.startswith(prefix) and x.name != WORD_VECTORS)
+    return sorted((layer for layer in layers if layer.weights), key=lambda layer: layer.name)
+
+
+def learned_weights(model: "keras.Model", prefix: str = "") -> list[Any]:
+    return [weight for layer in learned_layers(model, prefix) for weight in layer.weights]
 
 
 def fit(job: Job) -> Fitted:
@@ -59,22 +70,23 @@ def fit(job: Job) -> Fitted:
 
 def _fit(job: Job) -> Fitted:
     task, config = copy.copy(job.task), job.task.config
-    recipe = RECIPES[task.kind](task, job.training)
+    recipe = RECIPES[task.kind](task, job.training, job.teacher)
     dev = [task.prepare(chunk) for chunk in in_chunks(job.dev)]
 
     report_device()
     import keras
 
-    from .supervisor import Supervisor, assign
+    from .optimiser import make_optimiser
+    from .supervisor import Supervisor
 
     keras.utils.set_random_seed(config.seed)
     network = task.attach(recipe.build(task, job.vectors))
-    weights = trainable_weights(task.model)
-    if job.initial_weights is not None:
-        assign(weights, job.initial_weights)
+    for layer in learned_layers(task.model):
+        if layer.name in job.initial_weights:
+            layer.set_weights(job.initial_weights[layer.name])
     supervisor = Supervisor(
         config,
-        weights,
+        learned_weights(task.model),
         job.checkpoint,
         task.main_metric,
         dev_score=lambda: float(task.judge_all(task.predict_prepared(dev)).main_values().mean()),
@@ -85,11 +97,11 @@ def _fit(job: Job) -> Fitted:
         log.info(f"resuming after epoch {done}")
     if not supervisor.finished:
         model, loss = recipe.objective(network.fast)
+        steps = max(1, recipe.steps(_questions(job, np.random.default_rng(0))))
         # XLA would compile anew for each shape of batch; JAX always does, and gets few shapes.
         jit = keras.backend.backend() == "jax"
-        model.compile(keras.optimizers.Adam(config.learning_rates[0]), loss, jit_compile=jit)
+        model.compile(make_optimiser(model, config, steps * config.epochs), loss, jit_compile=jit)
         model.optimizer.build(model.trainable_variables)
-        steps = max(1, recipe.steps(_questions(job, np.random.default_rng(0))))
         with _progress() as bar:
             row = bar.add_task("", total=steps, visible=job.verbose)
             progress = keras.callbacks.LambdaCallback(
@@ -134,13 +146,24 @@ def _feed(model: "keras.Model", job: Job, recipe: Recipe, steps: int, first_epoc
         while True:
             yield from recipe.batches(_questions(job, rng), steps, rng)
 
-    def batches() -> Iterator[Batch]:
-        for epoch in count(first_epoch):
+    def batches(first: int) -> Iterator[Batch]:
+        for epoch in count(first):
             rng = np.random.default_rng([job.task.config.seed, epoch])
             for inputs, targets in islice(endless(rng), steps):
-                yield in_few_shapes(inputs), in_few_shapes(targets, fill=-1)
+                yield {name: inputs[name] for name in model.input}, targets
 
-    return _as_dataset(batches(), model) if keras.backend.backend() == "tensorflow" else batches()
+    if keras.backend.backend() == "tensorflow":
+        return _as_dataset(batches(first_epoch), model)
+    shapes = FewShapes()
+
+    def padded(batch: Batch) -> Batch:
+        fills = dict.fromkeys(batch[0], 0), keras.tree.map_structure(lambda _: -1, batch[1])
+        return shapes(batch, fills)
+
+    # Shapes grow as batches come. A preview lets them settle before any is compiled.
+    for batch in islice(batches(0), min(steps, _PREVIEWED_BATCHES)):
+        padded(batch)
+    return (padded(batch) for batch in batches(first_epoch))
 
 
 def _as_dataset(batches: Iterator[Batch], model: "keras.Model") -> Any:

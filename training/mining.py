@@ -42,18 +42,29 @@ def _similar_texts(
             yield [corpus[index] for index in best if corpus[index] not in excluded]
 
 
+def similar_candidates(
+    examples: Sequence[RankingExample], tokenizer: Tokenizer, count: int
+) -> list[list[str]]:
+    """For each question, the `count` candidates of other questions that match it best."""
+    if not count:
+        return [[] for _ in examples]
+    similar = _similar_texts(examples, lambda example: list(example.texts), tokenizer, count)
+    return [texts[:count] for texts in similar]
+
+
 def with_negatives(
     examples: Sequence[RankingExample], tokenizer: Tokenizer, count: int
 ) -> list[RankingExample]:
     """Add `count` wrong candidates, other questions' answers, to each question."""
-    similar = _similar_texts(examples, lambda example: list(example.texts), tokenizer, count)
     return [
         replace(
             example,
-            candidates=(*example.candidates, *texts[:count]),
-            labels=(*(example.labels or ()), *[0.0] * len(texts[:count])),
+            candidates=(*example.candidates, *texts),
+            labels=(*(example.labels or ()), *[0.0] * len(texts)),
         )
-        for example, texts in zip(examples, similar, strict=True)
+        for example, texts in zip(
+            examples, similar_candidates(examples, tokenizer, count), strict=True
+        )
     ]
 
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from ..data.errors import InputError, log
 from ..data.records import RankingExample
-from ..features.context import ContextStore
 from ..features.ragged import lengths_of, padded
 from ..tasks.ranker import Ranker
-from .mining import with_negatives
+from .augmentation import blank_words
+from .mining import similar_candidates, with_negatives
 from .recipe import Batch, Recipe
+from .teacher import Teacher
 
 if TYPE_CHECKING:
     import keras
@@ -22,7 +23,9 @@ _BATCHES_SORTED_TOGETHER = 16
 
 
 class RankerRecipe(Recipe):
-    def __init__(self, task: Ranker, examples: Sequence[RankingExample]) -> None:
+    def __init__(
+        self, task: Ranker, examples: Sequence[RankingExample], teacher: Teacher | None = None
+    ) -> None:
         self.config = task.config
         usable = np.array([_teaches_order(example) for example in examples])
         if not usable.any():
@@ -46,10 +49,6 @@ class RankerRecipe(Recipe):
         for name, examples in (("training", training), ("dev", dev)):
             if not any(any(example.labels or ()) for example in examples):
                 raise InputError(f"no {name} question has a correct candidate")
-        if task.config.context and task.context is None:
-            task.context = ContextStore.open(task.config.context)
-            task.config = task.config.replace(context=task.context.source)
-        task.caches_context = True
         tokenizer, count = task.lexicon.tokenizer, task.config.mined_negatives
         if _has_correct_pairs_only(dev):
             dev = with_negatives(dev + training, tokenizer, count)[: len(dev)]
@@ -59,11 +58,30 @@ class RankerRecipe(Recipe):
         return training, dev
 
     @staticmethod
+    def taught(
+        task: Ranker, teacher: Teacher, examples: list[RankingExample]
+    ) -> list[RankingExample]:
+        """Graded labels from the teacher's scores, mixed with any true ones."""
+        config, count = task.config, task.config.teacher_mined
+        best = max(max(example.labels or (0,)) for example in examples)
+        mined = similar_candidates(examples, task.lexicon.tokenizer, count)
+        longer = [
+            RankingExample(example.question, (*example.candidates, *texts))
+            for example, texts in zip(examples, mined, strict=True)
+        ]
+        relabelled = []
+        for example, whole, logits in zip(examples, longer, teacher.outputs(longer), strict=True):
+            labels = (1 + np.tanh(logits[:, 0].astype(float) / config.temperature / 2)) / 2
+            true = np.array(example.labels or ()) / best
+            labels[: len(true)] += (1 - config.teacher_weight) * (true - labels[: len(true)])
+            relabelled.append(replace(example, candidates=whole.candidates, labels=tuple(labels)))
+        return relabelled
+
+    @staticmethod
     def build(task: Ranker, vectors: np.ndarray) -> "keras.Model":
         from ..models import build_dampm
 
-        shape = task.context.shape if task.context else None
-        return build_dampm(vectors, task.config, context_shape=shape, members=task.members)
+        return build_dampm(vectors, task.config, members=task.members, **task.encoding.sizes())
 
     @staticmethod
     def unanswerable(examples: Sequence[RankingExample]) -> list[RankingExample]:
@@ -102,6 +120,10 @@ class RankerRecipe(Recipe):
             chosen = [lists[index] for index in group]
             pairs, sizes = np.concatenate(chosen), lengths_of(chosen)
             inputs = self.ranking.batch(pairs, longest=self.config.max_training_tokens)
+            if self.config.word_dropout:
+                for name in ("question_ids", "candidate_ids"):
+                    blanked = blank_words(inputs[name], self.config.word_dropout, rng)
+                    inputs[name] = blanked * (inputs[name] > 0)
             inputs["slots"] = padded(np.arange(1, len(pairs) + 1, dtype=np.int32), sizes)
             yield inputs, padded(self.labels[pairs], sizes, fill=-1)
 
@@ -109,7 +131,8 @@ class RankerRecipe(Recipe):
         pairs = np.arange(*self.ranking.bounds[index : index + 2])
         # By text first, so that the draw does not depend on the order in the file.
         pairs = rng.permutation(pairs[np.argsort(self.ranking.candidates[pairs], kind="stable")])
-        better = self.labels[pairs] > self.labels[pairs].min()
+        labels = self.labels[pairs]
+        better = labels > (labels.min() + labels.max()) / 2
         most = min(self.config.max_positives, self.config.list_size - 1)
         return np.concatenate([pairs[better][:most], pairs[~better]])[: self.config.list_size]
 

@@ -9,15 +9,16 @@ import numpy as np
 
 from ..data.errors import InputError, log
 from ..data.records import ReadingExample
-from ..features.ragged import Rows, bounds_of, even_cuts, lengths_of, ranges, row_of_each
+from ..features.ragged import Rows, bounds_of, even_cuts, lengths_of, padded, ranges, row_of_each
 from ..features.sentences import sentence_spans
 from ..tasks.marks import answer_spans, find_answers, mark_targets, token_marks
 from ..tasks.reader import Reader
-from ..tasks.reader_inputs import cut_windows, packed_inputs, token_widths
+from ..tasks.reader_inputs import Reading, cut_windows, packed_inputs, token_widths
 from ..tasks.task import in_chunks
 from .augmentation import blank_words, drop_marks, repeat_and_crop
 from .mining import with_retrieved_passages
 from .recipe import Batch, Recipe
+from .teacher import ANSWER, END, START, Teacher, token_characters
 
 if TYPE_CHECKING:
     import keras
@@ -28,8 +29,10 @@ _CROSS_PASSAGE_COLUMNS = np.array([1, 5])
 
 
 class ReaderRecipe(Recipe):
-    def __init__(self, task: Reader, examples: Sequence[ReadingExample]) -> None:
-        self.task, self.config = task, task.config
+    def __init__(
+        self, task: Reader, examples: Sequence[ReadingExample], teacher: Teacher | None = None
+    ) -> None:
+        self.task, self.config, self.teacher = task, task.config, teacher
         listed: Iterable[tuple[ReadingExample, int]] = ((e, len(e.passages)) for e in examples)
         single = sum(len(example.passages) == 1 for example in examples)
         if self.config.mined_passages and single:
@@ -54,12 +57,13 @@ class ReaderRecipe(Recipe):
     ) -> tuple[Rows, Rows, Rows, np.ndarray]:
         """Questions, their windows, each window's marks, and each question's number of windows."""
         reading = self.task.prepare(examples)
-        spans = [
-            answer_spans(
-                replace(example, passages=example.passages[:count]), self.config.use_offsets
-            )
+        shown = [
+            replace(example, passages=example.passages[:count])
             for example, count in zip(examples, trained, strict=True)
         ]
+        if self.teacher:
+            reading.passages.columns["taught"] = _by_token(reading, self.teacher.outputs(shown))
+        spans = [answer_spans(example, self.config.use_offsets) for example in shown]
         marks = token_marks(reading, spans)
         place_in_list = ranges(0, lengths_of(example.passages for example in examples))
         lengths = reading.passages.lengths * (place_in_list < np.array(trained)[reading.owners])
@@ -118,11 +122,21 @@ class ReaderRecipe(Recipe):
         return training, dev
 
     @staticmethod
+    def taught(
+        task: Reader, teacher: Teacher, examples: list[ReadingExample]
+    ) -> list[ReadingExample]:
+        """A question without a label gets the teacher's answer, or none where it declines."""
+        outputs = iter(teacher.outputs([e for e in examples if not e.labelled]))
+        return [e if e.labelled else _answered(e, next(outputs)[:, ANSWER]) for e in examples]
+
+    @staticmethod
     def build(task: Reader, vectors: np.ndarray) -> "keras.Model":
         from ..models import build_dgcnn
 
         traits = len(task.lexicon.traits.names)
-        return build_dgcnn(vectors, task.config, traits=traits, members=task.members)
+        return build_dgcnn(
+            vectors, task.config, traits=traits, members=task.members, **task.encoding.sizes()
+        )
 
     @staticmethod
     def unanswerable(examples: Sequence[ReadingExample]) -> list[ReadingExample]:
@@ -141,16 +155,23 @@ class ReaderRecipe(Recipe):
         return copies
 
     def objective(self, fast: "keras.Model") -> tuple["keras.Model", Any]:
-        from ..models import FocalLoss, MarginalLoss, TrimLoss
+        import keras
 
-        def loss(output: str) -> Any:
-            if output.endswith("trim"):
-                return TrimLoss()
-            if self.config.loss == "marginal":
-                return MarginalLoss()
-            return FocalLoss(self.config.focal_alpha, self.config.focal_gamma)
+        from ..models import FocalLoss, MarginalLoss, TeacherLoss, TrimLoss
 
-        return fast, {output: loss(output) for output in fast.output}
+        config = self.config
+        marks = FocalLoss(config.focal_alpha, config.focal_gamma)
+        if config.loss == "marginal":
+            marks = MarginalLoss()
+        losses = {name: TrimLoss() if name.endswith("trim") else marks for name in fast.output}
+        if not self.teacher:
+            return fast, losses
+        soft, outputs = TeacherLoss(exclusive=config.loss == "marginal"), dict(fast.output)
+        for name in ("start", "end"):
+            outputs[f"taught_{name}"] = keras.layers.Identity()(outputs[name])
+            losses[name] = _scaled(marks, 1 - config.teacher_weight)
+            losses[f"taught_{name}"] = _scaled(soft, config.teacher_weight)
+        return keras.Model(fast.input, outputs), losses
 
     def _draw(self, questions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         windows = ranges(bounds_of(self.window_counts)[questions], self.window_counts[questions])
@@ -181,11 +202,43 @@ class ReaderRecipe(Recipe):
                 windows.columns["features"][
                     np.flatnonzero(alone)[:, None], _CROSS_PASSAGE_COLUMNS
                 ] = 0
-            inputs = packed_inputs(self.questions, windows, self.owners[chosen])
+            inputs = packed_inputs(self.questions, windows, self.owners[chosen], self.task.encoding)
             for name in ("question_ids", "passage_ids"):
                 inputs[name] = blank_words(inputs[name], config.word_dropout, rng)
             marks = drop_marks(marks, config.mark_dropout, rng)
-            yield inputs, mark_targets(marks, windows.lengths, config.trim)
+            targets = mark_targets(marks, windows.lengths, config.trim)
+            if self.teacher:
+                targets |= _softened(windows, config.temperature)
+            yield inputs, targets
+
+
+def _scaled(loss: Any, weight: float) -> Any:
+    return lambda y_true, y_pred: weight * loss.call(y_true, y_pred)
+
+
+def _answered(example: ReadingExample, covered: np.ndarray) -> ReadingExample:
+    (places,) = np.nonzero(covered)
+    answers = ["".join(example.passages)[places[0] : places[-1] + 1]] if len(places) else []
+    return replace(example, answers=tuple(answers))
+
+
+def _by_token(reading: Reading, outputs: list[np.ndarray]) -> np.ndarray:
+    """The teacher's start and end probabilities of each token, `(tokens, 2)`. An output that
+    covers only an example's first passages leaves the others 0."""
+    sizes = np.array([sum(map(len, example.passages)) for example in reading.examples])
+    flat = np.zeros((sizes.sum() + 1, 2))
+    given = ranges(bounds_of(sizes)[:-1], lengths_of(outputs))
+    flat[given + 1] = np.concatenate(outputs)[:, [START, END]]
+    totals, (first, last) = flat.cumsum(axis=0), token_characters(reading)
+    return (totals[last + 1] - totals[first]).clip(0, 1).astype(np.float16)
+
+
+def _softened(windows: Rows, temperature: float) -> dict[str, np.ndarray]:
+    """The temperature spreads a window's probability, and keeps its total."""
+    given = padded(windows.columns["taught"].astype(np.float32), windows.lengths)
+    soft = given ** (1 / temperature)
+    soft *= given.sum(axis=1, keepdims=True) / soft.sum(axis=1, keepdims=True).clip(1e-30)
+    return {"taught_start": soft[:, :, 0].clip(max=1), "taught_end": soft[:, :, 1].clip(max=1)}
 
 
 def _marks_in_windows(

@@ -9,6 +9,8 @@ import numpy as np
 if TYPE_CHECKING:
     import keras
 
+    from .teacher import Teacher
+
 Batch = tuple[dict[str, np.ndarray], Any]
 
 
@@ -16,12 +18,17 @@ class Recipe(ABC):
     """One model's training data as arrays, computed once and drawn from each epoch."""
 
     @abstractmethod
-    def __init__(self, task: Any, examples: Sequence[Any]) -> None: ...
+    def __init__(self, task: Any, examples: Sequence[Any], teacher: "Teacher | None") -> None: ...
 
     @staticmethod
     @abstractmethod
     def adapt(task: Any, training: list[Any], dev: list[Any]) -> tuple[list[Any], list[Any]]:
         """Check the data, fit `task` to it, and return the data to train and choose on."""
+
+    @staticmethod
+    @abstractmethod
+    def taught(task: Any, teacher: "Teacher", examples: list[Any]) -> list[Any]:
+        """The examples, of which some may have no labels, with the labels to train on."""
 
     @staticmethod
     @abstractmethod

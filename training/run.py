@@ -12,6 +12,8 @@ import numpy as np
 from ..data.errors import InputError, log
 from ..data.reading import ReadOptions
 from ..data.splits import assign_parts
+from ..features.context import ContextStore
+from ..features.context.pretrained import Weights, read_pretrained
 from ..features.tokens import Tokenizer, detect_language
 from ..models.config import Config
 from ..tasks.loading import TASKS, load
@@ -19,8 +21,9 @@ from .calibration import choose_threshold
 from .console import reporting
 from .corpus import Corpus, read_corpus
 from .device import set_backend_defaults
-from .fitting import RECIPES, Fitted, Job, fit, trainable_weights
+from .fitting import RECIPES, Fitted, Job, fit, learned_layers, learned_weights
 from .run_folder import RunFolder
+from .teacher import Teacher
 from .vocabulary import VectorSource, extend_lexicon, learn_lexicon, read_dictionary
 
 if TYPE_CHECKING:
@@ -39,6 +42,8 @@ def train(
     vectors: VectorSource = None,
     preset: str | None = None,
     init: PathLike | None = None,
+    teacher: PathLike | None = None,
+    unlabelled: Any = None,
     dictionary: PathLike | None = None,
     synonyms: PathLike | None = None,
     options: ReadOptions | None = None,
@@ -59,6 +64,8 @@ def train(
         vectors: A word vector file or gensim's `KeyedVectors`; by default, word2vec on `train`.
         preset: The settings to start from.
         init: A saved model to fine-tune. Its settings take the place of a preset.
+        teacher: A saved model of the same kind, whose scores are learned beside the labels.
+        unlabelled: More questions with their texts, like `train`, for `teacher` to label.
         dictionary: A jieba user dictionary, which is stored in the model.
         synonyms: A Sogou synonym file.
         options: The files' encoding and column names.
@@ -71,21 +78,33 @@ def train(
     kind = task_type(model).data_kind
     if not jobs:
         raise InputError("jobs must not be 0")
+    if unlabelled is not None and teacher is None:
+        raise InputError("--unlabelled needs a --teacher to label it")
     options = options or ReadOptions()
     set_backend_defaults()
     with reporting(verbose):
         folder = RunFolder(out, resume, overwrite)
         earlier = None if init is None else load(init, settings.get("context"))
         config = configure(model, preset, earlier, settings)
-        corpus = read_corpus(kind, train, dev, test, config, options, synonyms)
+        corpus = read_corpus(kind, train, dev, test, config, options, synonyms, unlabelled)
+        tutor = None if teacher is None else Teacher(teacher, model)
         user_words = read_dictionary(dictionary, options)
         task, matrix = _untrained(model, config, corpus, vectors, user_words, earlier)
+        weights = _open_encoders(task) if earlier is None else _to_tune(earlier, task, matrix)
         corpus.training, corpus.dev = RECIPES[model].adapt(task, corpus.training, corpus.dev)
-        weights = None if earlier is None else _weights_to_tune(earlier, task, matrix)
-        folder.begin(task.config.model_dump(mode="json"), corpus.digest(matrix))
+        if tutor:
+            if tutor.language != task.config.language:
+                raise InputError(
+                    f"--teacher is for {tutor.language}, but the data is {task.config.language}"
+                )
+            examples, corpus.sources = corpus.everything()
+            corpus.training = RECIPES[model].taught(task, tutor, examples)
+        digest = corpus.digest(matrix, teacher=tutor.fingerprint if tutor else "")
+        folder.begin(task.config.model_dump(mode="json"), digest)
 
+        task.caches_context = True
         whole = Job(
-            task, matrix, weights, corpus.training, corpus.sources, corpus.dev,
+            task, matrix, weights, tutor, corpus.training, corpus.sources, corpus.dev,
             folder.checkpoint(0), folder.model, callbacks, verbose,
         )  # fmt: skip
         members = []
@@ -104,7 +123,7 @@ def train(
             metrics | {"threshold": task.config.threshold, "history": history}, task.main_metric
         )
         log.info(f"saved {folder.model}")
-        vars(task).pop("caches_context", None)  # the caller's later texts stay off the disk
+        task.caches_context = False  # the caller's later texts stay off the disk
         return task
 
 
@@ -145,13 +164,12 @@ def _untrained(
     config = config.replace(language=language)
     inherited = earlier.lexicon.tokenizer.dictionary if earlier else ""
     tokenizer = Tokenizer(language, "\n".join(filter(None, [inherited, dictionary])))
-    with_vectors = getattr(config, "word_vectors", True)
     lexicon, vectors = learn_lexicon(
-        corpus.training, tokenizer, source, config, earlier is not None
+        corpus.everything()[0], tokenizer, source, config, earlier is not None
     )
     if earlier is None:
         return TASKS[model](config, lexicon), vectors
-    if with_vectors:
+    if config.word_vectors:
         (known,) = earlier.model.get_layer("word_vectors").get_weights()
         lexicon, vectors = extend_lexicon(earlier.lexicon, known, lexicon, vectors)
     else:
@@ -162,14 +180,31 @@ def _untrained(
     return task, vectors
 
 
-def _weights_to_tune(earlier: Any, task: Any, vectors: np.ndarray) -> list[np.ndarray]:
-    from .supervisor import values_of
-
-    weights = values_of(trainable_weights(earlier.model))
-    wanted = trainable_weights(RECIPES[task.kind].build(task, vectors[:1]))
-    if [w.shape for w in weights] != [tuple(w.shape) for w in wanted]:
-        raise InputError("these settings change the network's shape, which --init cannot do")
+def _open_encoders(task: Any) -> Weights:
+    """Give a new task its encoders. Returns the transformer's pretrained weights."""
+    config, weights = task.config, {}
+    if config.context:
+        task.context = ContextStore.open(config.context)
+        task.config = config.replace(context=task.context.source)
+    if source := config.transformer:
+        source = config.transformers[config.language] if source == "auto" else source
+        task.transformer, weights = read_pretrained(source, config.transformer_layers)
+        task.config = task.config.replace(transformer=source)
     return weights
+
+
+def _to_tune(earlier: Any, task: Any, vectors: np.ndarray) -> Weights:
+    """The earlier model's weights, which have to fit the task's network."""
+
+    def shapes(model: "keras.Model") -> list[Any]:
+        return [tuple(weight.shape) for weight in learned_weights(model)]
+
+    fixed = ("transformer", "transformer_layers")
+    if any(getattr(task.config, name) != getattr(earlier.config, name) for name in fixed) or shapes(
+        RECIPES[task.kind].build(task, vectors[:1])
+    ) != shapes(earlier.model):
+        raise InputError("these settings change the network's shape, which --init cannot do")
+    return {layer.name: layer.get_weights() for layer in learned_layers(earlier.model)}
 
 
 def _fit_all(whole: Job, folder: RunFolder, workers: int) -> Iterator[Fitted]:
@@ -208,5 +243,5 @@ def _assemble(untrained: Any, vectors: np.ndarray, fits: Sequence[Fitted]) -> An
     task.attach(RECIPES[task.kind].build(task, vectors))
     for index, fitted in enumerate(fits):
         prefix = member_prefix(index) if len(fits) > 1 else ""
-        assign(trainable_weights(task.model, prefix), fitted.weights)
+        assign(learned_weights(task.model, prefix), fitted.weights)
     return task

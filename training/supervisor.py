@@ -11,12 +11,13 @@ import numpy as np
 from ..data.errors import InputError, log
 from ..models.config import Config
 from .checkpoint import Checkpoint
+from .optimiser import scale_rates
 
 _AVERAGE_EVERY = 4  # steps; copying the weights more often costs time and gains nothing
 
 
 def values_of(variables: Sequence[Any]) -> list[np.ndarray]:
-    return [np.array(variable.numpy()) for variable in variables]
+    return [np.array(keras.ops.convert_to_numpy(variable)) for variable in variables]
 
 
 def assign(variables: Sequence[Any], values: Sequence[np.ndarray]) -> None:
@@ -25,7 +26,7 @@ def assign(variables: Sequence[Any], values: Sequence[np.ndarray]) -> None:
 
 
 class Supervisor(keras.callbacks.Callback):
-    """Adds `val_<metric>` to each epoch's logs. `weights` are the trainable ones, in an order
+    """Adds `val_<metric>` to each epoch's logs. `weights` are the learned ones, in an order
     that is the same for every graph of the model."""
 
     def __init__(
@@ -91,12 +92,12 @@ class Supervisor(keras.callbacks.Callback):
         )
 
         state.stale_epochs = 0 if improved else state.stale_epochs + 1
-        if state.stale_epochs >= self.config.patience:
+        if state.stale_epochs >= self.config.patience and not self.config.anneal:
             state.stage, state.stale_epochs = state.stage + 1, 0
             if state.stage < len(self.config.learning_rates):
                 assign(self.weights, state.arrays["best"])
                 state.arrays.pop("average", None)
-                optimizer.learning_rate = self.config.learning_rates[state.stage]
+                scale_rates(optimizer, self.config.learning_rates[state.stage] / rate)
         state.arrays["live"] = values_of(self._live())
         state.save(self.path)
         log.info(

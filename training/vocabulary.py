@@ -42,6 +42,11 @@ def learn_lexicon(
     texts = list(dict.fromkeys(chain.from_iterable((e.question, *e.texts) for e in examples)))
     sentences = Sentences(lambda: texts, tokenizer)
     counts = Counter(chain.from_iterable(sentences))
+    traits = Traits.learn(tokenizer.language, counts)
+    if source is None and not config.word_vectors:
+        # The words' ranks still tell how rare they are.
+        words = Vocabulary(word for word, count in counts.most_common() if count > 1)
+        return Lexicon(tokenizer, words, traits), np.zeros((len(words), 1), np.float32)
     if source is None:
         log.info(f"training word2vec on {counts.total():,} tokens of the training text")
         # Words seen once stay unknown, so that the model learns to handle unknown words.
@@ -50,7 +55,7 @@ def learn_lexicon(
     else:
         vectors = read_vectors(source) if isinstance(source, str | os.PathLike) else source
     words, matrix = select_vectors(vectors, tokenizer, counts, config.vocabulary_size)
-    return Lexicon(tokenizer, words, Traits.learn(tokenizer.language, counts)), matrix
+    return Lexicon(tokenizer, words, traits), matrix
 
 
 def extend_lexicon(

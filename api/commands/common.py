@@ -13,7 +13,7 @@ from wenda.training.console import printable
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a model file, or the folder of a run")
-    parser.add_argument("--context", help="where the ranker's contextual encoder is now")
+    parser.add_argument("--context", help="where the model's frozen encoder is now")
 
 
 def add_choices(parser: argparse.ArgumentParser, top_k: bool = True) -> None:

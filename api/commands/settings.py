@@ -16,7 +16,18 @@ from wenda.models.config import Config
 from .common import add_read_options, read_options
 
 CONFIGS: dict[str, type[Config]] = {"dgcnn": DGCNNConfig, "dampm": DAMPMConfig}
-_PASSED_ON = ("dev", "test", "vectors", "preset", "init", "dictionary", "synonyms", "out")
+_PASSED_ON = (
+    "dev",
+    "test",
+    "vectors",
+    "preset",
+    "init",
+    "teacher",
+    "unlabelled",
+    "dictionary",
+    "synonyms",
+    "out",
+)
 
 
 def add_models(parser: argparse.ArgumentParser) -> list[argparse.ArgumentParser]:
@@ -42,6 +53,8 @@ def _add_run(parser: argparse.ArgumentParser, config: type[Config]) -> None:
     parser.add_argument("--preset", metavar="NAME", help=", ".join(config.presets))
     parser.add_argument("--config", metavar="FILE", help="settings as JSON or TOML")
     parser.add_argument("--init", metavar="MODEL", help="fine-tune this model")
+    parser.add_argument("--teacher", metavar="MODEL", help="also learn from this model's scores")
+    parser.add_argument("--unlabelled", **files, help="more questions, for the teacher to label")
     parser.add_argument("--dictionary", metavar="FILE", help="a jieba user dictionary")
     parser.add_argument("--synonyms", metavar="FILE", help="a Sogou synonym file, for the reader")
     parser.add_argument("--resume", action="store_true", help="go on from the last epoch in --out")

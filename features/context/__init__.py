@@ -1,6 +1,7 @@
-"""Frozen contextual encoders: ELMo and transformers. Only opening one imports Keras."""
+"""Contextual encoders: ELMo and transformers. Only opening one imports Keras."""
 
+from .pairs import PairTokenizer
 from .rows import ContextRows
 from .store import ContextStore
 
-__all__ = ["ContextRows", "ContextStore"]
+__all__ = ["ContextRows", "ContextStore", "PairTokenizer"]

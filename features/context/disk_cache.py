@@ -31,8 +31,10 @@ def key_of(words: Sequence[str]) -> bytes:
 class DiskCache:
     """Open for one thread. When the cache cannot be used, it finds nothing and adds nothing."""
 
-    def __init__(self, fingerprint: str, shape: tuple[int, int], writing: bool) -> None:
-        self._folder = cache_folder().absolute() / "context" / f"{fingerprint[:32]}-{_VERSION}"
+    def __init__(
+        self, fingerprint: str, shape: tuple[int, int], writing: bool, kind: str = "context"
+    ) -> None:
+        self._folder = cache_folder().absolute() / kind / f"{fingerprint[:32]}-{_VERSION}"
         self._shape, self._token_bytes = shape, shape[0] * shape[1] * _NUMBER.itemsize
         self._writing, self._reading = writing, False
         self._opened = ExitStack()
@@ -108,7 +110,7 @@ class DiskCache:
         except (OSError, sqlite3.Error) as error:
             if self._writing:
                 log.warning(
-                    f"cannot write to {self._folder} ({error}), so the encoder's output stays in "
+                    f"cannot write to {self._folder} ({error}), so the output stays in "
                     "memory; delete that folder, or set WENDA_CACHE to one with room"
                 )
             self._writing = False

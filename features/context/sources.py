@@ -48,7 +48,7 @@ class Copy:
         return self
 
     def load(self) -> Encoder:
-        with _blaming(self.source):
+        with blaming(self.source):
             return self.kind(self.folder)
 
 
@@ -75,7 +75,7 @@ def find(source: str, revision: str | None = None) -> Copy:
         raise InputError(f"{source!r} is no name of an encoder; give {_CHOICES}")
     else:
         folder, revision = Path(source), None
-    with _blaming(source):
+    with blaming(source):
         if not folder.is_dir():
             raise InputError(f"no such folder; give context= or --context one of {_CHOICES}")
         if (folder / "saved_model.pb").is_file():
@@ -106,7 +106,7 @@ def _fingerprint(files: Sequence[Path]) -> str:
 
 
 @contextmanager
-def _blaming(source: str) -> Iterator[None]:
+def blaming(source: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

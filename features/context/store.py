@@ -15,10 +15,10 @@ from ..tokens import Tokens
 from .disk_cache import DiskCache, key_of
 from .rows import ContextRows
 from .sources import Copy, Encoder, find, is_well_known, source_name
+from .subwords import written_words
 
 _CHUNK_TOKENS = 8192  # encoded, then saved, at a time: what an interruption can lose
 _REPORT_SECONDS = 30
-_BRACKETS = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
 
 
 class ContextStore:
@@ -70,7 +70,7 @@ class ContextStore:
         starts: dict[int, int] = {}
         with closing(DiskCache(self._copy.fingerprint, self.shape, keep)) as cache:
             for rows in _chunks(tokens.lengths):
-                words = [_words(texts[row], tokens, row) for row in rows]
+                words = [written_words(texts[row], tokens, row) for row in rows]
                 keys = list(map(key_of, words))
                 # Looked up chunk by chunk, so that runs side by side use each other's work.
                 found = cache.find(keys)
@@ -115,16 +115,3 @@ def _chunks(lengths: np.ndarray) -> Iterator[list[int]]:
             done, reported = lengths[order[: cut.start]].sum(), time.monotonic()
             log.info(f"the contextual encoder has read {done:,} of {total:,} tokens")
         yield order[cut].tolist()
-
-
-def _words(text: str, tokens: Tokens, row: int) -> list[str]:
-    """A text's tokens as they were written, each with a space in front if it follows a gap."""
-    text = text.encode("utf-8", "replace").decode()  # a lone surrogate becomes one "?"
-    own = tokens.row(row)
-    words, end = [], tokens.starts[own.start]
-    for start, size in zip(tokens.starts[own].tolist(), tokens.sizes[own].tolist(), strict=True):
-        word = text[start : start + size]
-        # TrecQA spells brackets the Treebank way, which no encoder was trained on.
-        words.append((" " if start > end else "") + _BRACKETS.get(word.lower(), word))
-        end = start + size
-    return words

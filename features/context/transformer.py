@@ -37,18 +37,10 @@ class Transformer:
     """The layers at one third, two thirds and the end of the depth, averaged over each word."""
 
     def __init__(self, folder: Path) -> None:
-        require_extra()
+        backbone = load_backbone(folder)
         import keras
-        import keras_hub
 
-        self._subwords = Subwords(folder)
-        # New layers draw their seeds from `random`. A seeded run must not notice whether the
-        # encoder was loaded, which depends on what the cache holds.
-        state = random.getstate()
-        try:
-            backbone = keras_hub.models.Backbone.from_preset(str(folder), dtype="float32")
-        finally:
-            random.setstate(state)
+        self._subwords = Subwords.read(folder)
         blocks = backbone.transformer_layers
         depths = [math.ceil(len(blocks) * (part + 1) / _LAYERS) for part in range(_LAYERS)]
         layers = keras.ops.stack([blocks[depth - 1].output for depth in depths], axis=2)
@@ -61,16 +53,7 @@ class Transformer:
     def files(folder: Path) -> list[Path]:
         """The files that decide the output."""
         read_config(folder)
-        index, names = folder / "model.safetensors.index.json", ["model.safetensors"]
-        if index.is_file():
-            names = sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
-        for name in names:
-            if Path(name).name != name or not (folder / name).is_file():
-                raise InputError(
-                    f"{name!r} is missing; save the weights as safetensors, since other "
-                    "formats can run code"
-                )
-        return [folder / "config.json", *(folder / name for name in names), *Subwords.files(folder)]
+        return [folder / "config.json", *weight_files(folder), *Subwords.files(folder)]
 
     def __call__(self, texts: Sequence[list[str]]) -> list[np.ndarray]:
         ids_of = self._subwords.cut(chain(*texts))
@@ -85,6 +68,32 @@ class Transformer:
             inputs["token_ids"][row, : len(framed)] = framed
             inputs["padding_mask"][row, : len(framed)] = 1
         return np.asarray(self._predict(inputs))[:, 1:]
+
+
+def load_backbone(folder: Path) -> Any:
+    require_extra()
+    import keras_hub
+
+    # New layers draw their seeds from `random`. A seeded run must not notice whether the
+    # encoder was loaded, which depends on what the cache holds.
+    state = random.getstate()
+    try:
+        return keras_hub.models.Backbone.from_preset(str(folder), dtype="float32")
+    finally:
+        random.setstate(state)
+
+
+def weight_files(folder: Path) -> list[Path]:
+    index, names = folder / "model.safetensors.index.json", ["model.safetensors"]
+    if index.is_file():
+        names = sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
+    for name in names:
+        if Path(name).name != name or not (folder / name).is_file():
+            raise InputError(
+                f"{name!r} is missing; save the weights as safetensors, since other "
+                "formats can run code"
+            )
+    return [folder / name for name in names]
 
 
 def _predictor(model: Any) -> Callable[[dict[str, np.ndarray]], Any]:

@@ -13,6 +13,7 @@ from encoder_stand_ins import encode, write_elmo
 from wenda.features.context import ContextStore, disk_cache
 from wenda.features.context import store as store_module
 from wenda.features.context.elmo import Elmo
+from wenda.features.context.rows import looked_up
 from wenda.features.tokens import Tokenizer
 
 TEXTS = ["a secret question", "", "Two words", "two words", "a secret question", "x " * 40]
@@ -90,13 +91,12 @@ def test_the_key_holds_the_encoder_and_the_tokens(store, tmp_path):
     assert not np.array_equal(whole, other)
 
 
-def test_padded_cuts_and_pads(store, expected):
-    rows = store.encode(TEXTS, Tokenizer("en")(TEXTS), keep=True)
-    batch = rows.padded(np.array([5, 1, 2]), np.array([4, 0, 2]))
-    assert (batch.shape, batch.dtype) == ((3, 4, 3, 8), np.float32)
-    assert same([batch[0], batch[2, :2]], [expected[5][:4], expected[2]])
-    assert not batch[1].any() and not batch[2, 2:].any()
-    assert rows.padded(np.array([1]), np.array([0])).shape == (1, 1, 3, 8)
+def test_references_find_their_vectors_in_any_order(store, expected):
+    references = store.encode(TEXTS, Tokenizer("en")(TEXTS), keep=True).references()
+    flat = np.concatenate(expected)
+    for order in (np.arange(len(flat)), np.random.default_rng(0).permutation(len(flat)), []):
+        found = looked_up(references[order], store.shape)
+        assert found.dtype == np.float32 and np.array_equal(found, flat[order])
 
 
 def test_kept_vectors_do_not_pile_up_in_memory(store, monkeypatch):

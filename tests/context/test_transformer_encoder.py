@@ -127,7 +127,7 @@ def test_tokenizer_json_is_read_without_its_padding_and_truncation(tmp_path):
     saved = json.loads(tokenizer.to_str())
     saved["pre_tokenizer"] = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"}
     (tmp_path / "tokenizer.json").write_text(json.dumps(saved))
-    subwords = Subwords(tmp_path)
+    subwords = Subwords.read(tmp_path)
     assert (subwords.first, subwords.last) == (0, 1)
     assert subwords.cut([" catss", ",", " ,"]) == {" catss": [4, 5, 5], ",": [6], " ,": [3, 6]}
 

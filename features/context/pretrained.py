@@ -1,0 +1,65 @@
+"""A transformer's published weights, arranged for the layers that fine-tune them."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...data.errors import InputError
+from .pairs import PairTokenizer
+from .sources import blaming, find, source_name
+from .subwords import Subwords
+from .transformer import Transformer, load_backbone, weight_files
+
+Weights = dict[str, list[np.ndarray]]  # by the name of the layer
+
+
+def read_pretrained(source: str, blocks: int | None) -> tuple[PairTokenizer, Weights]:
+    """The lowest `blocks` of a transformer, or all, with a cross-encoder's scoring head."""
+    copy = find(source_name(source))
+    with blaming(source):
+        if copy.kind is not Transformer:
+            raise InputError("ELMo cannot read two texts together; give it as --context")
+        backbone = load_backbone(copy.folder)
+        kept = backbone.transformer_layers[:blocks]
+        sizes = {
+            "subwords": backbone.vocabulary_size,
+            "positions": backbone.max_sequence_length,
+            "width": backbone.hidden_dim,
+            "blocks": len(kept),
+            "heads": backbone.num_heads,
+            "inner_width": backbone.intermediate_dim,
+        }
+        own = [*_tables(backbone), *backbone.embeddings_layer_norm.get_weights()]
+        weights = {"transformer": own + [x for block in kept for x in block.get_weights()]}
+        if len(kept) == backbone.num_layers:
+            weights |= _scoring_head(backbone, copy.folder)
+        return PairTokenizer(Subwords.read(copy.folder), sizes), weights
+
+
+def _tables(backbone: Any) -> list[np.ndarray]:
+    """Segments, positions and subwords. Only BERT has segments; the others start from zeros."""
+    if hasattr(backbone, "segment_embedding"):
+        layers = backbone.segment_embedding, backbone.position_embedding, backbone.token_embedding
+        return [layer.get_weights()[0] for layer in layers]
+    layers = backbone.embeddings.position_embedding, backbone.embeddings.token_embedding
+    segments = np.zeros((2, backbone.hidden_dim), np.float32)
+    return [segments, *(layer.get_weights()[0] for layer in layers)]
+
+
+def _scoring_head(backbone: Any, folder: Path) -> Weights:
+    from safetensors import safe_open
+
+    head = {}
+    for path in weight_files(folder):
+        with safe_open(path, "numpy") as file:
+            names = {"classifier.weight", "classifier.bias"}.intersection(file.keys())
+            head |= {name: file.get_tensor(name).astype(np.float32) for name in names}
+    if len(head) < 2 or len(head["classifier.bias"]) > 1 or not hasattr(backbone, "pooled_dense"):
+        return {}
+    kernel, bias = backbone.pooled_dense.get_weights()
+    # Our pooler also sees the last subword, which the published one does not.
+    return {
+        "transformer_pooler": [np.concatenate([kernel, np.zeros_like(kernel)]), bias],
+        "transformer_logit": [head["classifier.weight"].T, head["classifier.bias"]],
+    }

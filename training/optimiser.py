@@ -1,0 +1,37 @@
+"""Adam, with a rate of its own for a pretrained transformer."""
+
+from typing import Any
+
+import keras
+
+from ..models.config import Config
+from ..models.encoders import TRANSFORMER
+
+_WARM_UP = 0.1  # share of the steps
+
+
+def make_optimiser(model: keras.Model, config: Config, steps: int) -> Any:
+    """`steps` is the length of the whole run."""
+
+    def adam(rate: Any, **options: Any) -> Any:
+        if config.anneal:
+            rising = max(1, round(_WARM_UP * steps))
+            rate = keras.optimizers.schedules.CosineDecay(
+                rate / rising, max(1, steps - rising + 1), warmup_target=rate, warmup_steps=rising
+            )
+        return keras.optimizers.Adam(rate, **options)
+
+    new = adam(config.learning_rates[0])
+    layers = [layer for layer in model.layers if TRANSFORMER in layer.name]
+    pretrained = {id(weight) for layer in layers for weight in layer.trainable_weights}
+    if not pretrained:
+        return new
+    gentle = adam(config.transformer_rate, global_clipnorm=1.0)
+    return keras.optimizers.MultiOptimizer(
+        lambda weight: gentle if id(weight) in pretrained else new
+    )
+
+
+def scale_rates(optimiser: Any, factor: float) -> None:
+    for each in getattr(optimiser, "optimizers", [optimiser]):
+        each.learning_rate = float(each.learning_rate) * factor
