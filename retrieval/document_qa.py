@@ -22,6 +22,7 @@ from .passages import Passage
 from .questions import Question, read_questions
 
 _QUESTIONS_AT_ONCE = 128
+_MATCH_POWER = 8
 
 
 class _Weighed(NamedTuple):
@@ -35,6 +36,7 @@ class Settings:
 
     passages: int = 10  # taken from the index for each question
     min_match: float = 0.3  # what the best of them must score, or there is no answer
+    min_support: float = 3e-5  # what an answer's score times that match ** 8 must reach
     focus: float = 4.0  # a passage weighs (its BM25 score / the best one's) ** focus
     ranker_share: float = 0.3  # the factor on the ranker's logits when it weighs for the reader
     ranked_passages: int = 5  # kept for the reader after the ranker
@@ -79,7 +81,7 @@ class DocumentQA:
         self, question: str, top_k: int | None = None, threshold: float | None = None
     ) -> list[Finding]:
         """The best findings, by default one answer or three sentences. An empty list means that
-        the documents do not answer. `threshold` defaults to the one stored in the model."""
+        the documents do not answer. `threshold` replaces the model's own, and `min_support`."""
         [trace] = self.trace([Question(question)], threshold)
         return findings(trace, top_k)
 
@@ -109,16 +111,23 @@ class DocumentQA:
         self, questions: Iterable[Question], threshold: float | None = None
     ) -> Iterator[Trace]:
         """What each stage made of each question."""
-        if threshold is None:
-            threshold = self.model.config.threshold
-        lowest = -inf if threshold is None else threshold
         remaining = iter(questions)
         while batch := list(islice(remaining, _QUESTIONS_AT_ONCE)):
-            found = [self._weigh(self.retrieve(question.question)) for question in batch]
+            matches = [self.retrieve(question.question) for question in batch]
+            found = list(map(self._weigh, matches))
+            lowest = [self._lowest(own) if threshold is None else threshold for own in matches]
             if isinstance(self.model, Reader):
                 yield from self._read(self.model, batch, found, lowest)
             else:
                 yield from self._rank(self.model, batch, found, lowest)
+
+    def _lowest(self, matches: list[Match]) -> float:
+        """A reader finds some answer in most passages, so a weak match needs a surer one."""
+        stored = self.model.config.threshold
+        lowest = -inf if stored is None else stored
+        if matches and isinstance(self.model, Reader):
+            return max(lowest, self.settings.min_support / min(matches[0].score, 1) ** _MATCH_POWER)
+        return lowest
 
     def retrieve(self, question: str) -> list[Match]:
         """The first stage alone: no passages unless the best one reaches `min_match`."""
@@ -130,20 +139,20 @@ class DocumentQA:
         return [_Weighed(p, focus * log(score / matches[0].score)) for p, score in matches]
 
     def _read(
-        self, reader: Reader, batch: list[Question], found: list[list[_Weighed]], lowest: float
+        self, reader: Reader, batch: list[Question], found: list[list[_Weighed]], lowest: list[float]
     ) -> Iterator[Trace]:
         chosen = self._choose(self.ranker, batch, found) if self.ranker else found
         texts = [[passage.text for passage, _ in own] for own in chosen]
         answers = _run(reader, ReadingExample, batch, texts)
-        for question, retrieved, own, given, unweighted in zip(
-            batch, found, chosen, texts, answers, strict=True
+        for question, retrieved, own, given, unweighted, bar in zip(
+            batch, found, chosen, texts, answers, lowest, strict=True
         ):
             votes = [
                 replace(cast, score=cast.score * exp(own[cast.passage].log_weight))
                 for answer in unweighted
                 for cast in answer.evidence
             ]
-            kept = [a for a in vote(votes, given, reader.config.voting) if a.score >= lowest]
+            kept = [a for a in vote(votes, given, reader.config.voting) if a.score >= bar]
             yield Trace(question, _passages(retrieved), _passages(own), kept)
 
     def _choose(
@@ -162,10 +171,10 @@ class DocumentQA:
         return chosen
 
     def _rank(
-        self, ranker: Ranker, batch: list[Question], found: list[list[_Weighed]], lowest: float
+        self, ranker: Ranker, batch: list[Question], found: list[list[_Weighed]], lowest: list[float]
     ) -> Iterator[Trace]:
         scored = _sentence_scores(ranker, batch, found)
-        for question, own, sentences in zip(batch, found, scored, strict=True):
+        for question, own, sentences, bar in zip(batch, found, scored, lowest, strict=True):
             ranked = [
                 (sentence, score + weight)
                 for (_, weight), of_passage in zip(own, sentences, strict=True)
@@ -175,7 +184,7 @@ class DocumentQA:
             for sentence, score in sorted(ranked, key=lambda entry: -entry[1]):
                 distinct.setdefault(sentence.text, (sentence, score))
             hits = [
-                Hit(index, sentence.text, score, score >= lowest)
+                Hit(index, sentence.text, score, score >= bar)
                 for index, (sentence, score) in enumerate(distinct.values())
             ]
             yield Trace(question, _passages(own), [entry[0] for entry in distinct.values()], hits)

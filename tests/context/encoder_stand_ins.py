@@ -4,6 +4,8 @@ import json
 import string
 
 import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy.special import erf, softmax
 
 from wenda.features.tokens import Tokenizer
 
@@ -21,8 +23,6 @@ def encode(store, texts, language="en", keep=False):
 
 
 def write_bert(folder, seed=0):
-    from safetensors.numpy import save_file
-
     tables = {"word": len(PIECES), "position": POSITIONS, "token_type": 2}
     shapes = {f"embeddings.{name}_embeddings.weight": (n, WIDTH) for name, n in tables.items()}
     dense = {"pooler.dense": (WIDTH, WIDTH), "embeddings.LayerNorm": (WIDTH,)}
@@ -54,6 +54,33 @@ def write_bert(folder, seed=0):
     (folder / "tokenizer_config.json").write_text('{"do_lower_case": false}')
     (folder / "vocab.txt").write_text("\n".join(PIECES) + "\n", encoding="utf-8")
     return folder
+
+
+def bert_in_numpy(folder, pieces, second_from=POSITIONS):
+    """Layers 2, 4 and 6 for each piece."""
+    weights = load_file(folder / "model.safetensors")
+
+    def dense(name, x):
+        return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+
+    def norm(name, x):
+        x = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True)
+        return x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
+
+    ids = [PIECES.index(piece) for piece in ["[CLS]", *pieces, "[SEP]"]]
+    segments = (np.arange(len(ids)) >= second_from) * 1
+    rows = {"word": ids, "position": slice(len(ids)), "token_type": segments}
+    x = sum(weights[f"embeddings.{name}_embeddings.weight"][at] for name, at in rows.items())
+    x, layers = norm("embeddings", x), []
+    for block in (f"encoder.layer.{index}" for index in range(DEPTH)):
+        q, k, v = (dense(f"{block}.attention.self.{name}", x) for name in ("query", "key", "value"))
+        attended = dense(f"{block}.attention.output.dense", softmax(q @ k.T / WIDTH**0.5, 1) @ v)
+        x = norm(f"{block}.attention.output", x + attended)
+        inner = dense(f"{block}.intermediate.dense", x)
+        inner = inner * (1 + erf(inner / 2**0.5)) / 2
+        x = norm(f"{block}.output", x + dense(f"{block}.output.dense", inner))
+        layers.append(x)
+    return np.stack(layers[1::2], 1)[1:-1]
 
 
 def write_elmo(folder, seed=0, signature="tokens"):

@@ -6,12 +6,11 @@ import sys
 
 import numpy as np
 import pytest
-from encoder_stand_ins import DEPTH, PIECES, POSITIONS, WIDTH, encode, write_bert
+from encoder_stand_ins import POSITIONS, WIDTH, bert_in_numpy, encode, write_bert
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from safetensors.numpy import load_file, save_file
-from scipy.special import erf, softmax
 
 from wenda import InputError, load
 from wenda.features.context import ContextStore
@@ -33,32 +32,6 @@ def store(folder):
 @pytest.fixture
 def copy(folder, tmp_path):
     return shutil.copytree(folder, tmp_path / "copy")
-
-
-def bert_in_numpy(folder, pieces):
-    """Layers 2, 4 and 6 for each piece."""
-    weights = load_file(folder / "model.safetensors")
-
-    def dense(name, x):
-        return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
-
-    def norm(name, x):
-        x = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True)
-        return x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
-
-    ids = [PIECES.index(piece) for piece in ["[CLS]", *pieces, "[SEP]"]]
-    rows = {"word": ids, "position": slice(len(ids)), "token_type": 0}
-    x = sum(weights[f"embeddings.{name}_embeddings.weight"][at] for name, at in rows.items())
-    x, layers = norm("embeddings", x), []
-    for block in (f"encoder.layer.{index}" for index in range(DEPTH)):
-        q, k, v = (dense(f"{block}.attention.self.{name}", x) for name in ("query", "key", "value"))
-        attended = dense(f"{block}.attention.output.dense", softmax(q @ k.T / WIDTH**0.5, 1) @ v)
-        x = norm(f"{block}.attention.output", x + attended)
-        inner = dense(f"{block}.intermediate.dense", x)
-        inner = inner * (1 + erf(inner / 2**0.5)) / 2
-        x = norm(f"{block}.output", x + dense(f"{block}.output.dense", inner))
-        layers.append(x)
-    return np.stack(layers[1::2], 1)[1:-1]
 
 
 @pytest.mark.parametrize(

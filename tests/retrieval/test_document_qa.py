@@ -67,9 +67,20 @@ def test_no_answer_comes_from_the_match_or_the_threshold(chinese, reader):
     system = DocumentQA(chinese, reader)
     barely = "魑魅魍魉饕餮貔貅麒麟的海拔"
     assert system.ask("zorblax?") == system.ask(barely) == system.ask(QUESTION, threshold=9) == []
-    assert DocumentQA(chinese, reader, min_match=0).ask(barely)
+    assert DocumentQA(chinese, reader, min_match=0).ask(barely, threshold=0)
     mixed = [found for _, found in system.predict(["zorblax?", QUESTION, barely])]
     assert mixed == [[], system.ask(QUESTION), []]
+
+
+def test_a_weak_match_needs_a_surer_answer(chinese, reader):
+    weak = f"魑魅魍魉{QUESTION}"
+    match = chinese.search(weak)[0].score
+    [answer] = DocumentQA(chinese, reader, min_support=0).ask(weak)
+    assert 0.3 < match < 0.9
+    for factor, answered in ((0.9, True), (1.1, False)):
+        system = DocumentQA(chinese, reader, min_support=factor * answer.score * match**8)
+        assert bool(system.ask(weak)) == answered
+        assert system.ask(weak, threshold=0) == [answer]
 
 
 def test_the_ranker_chooses_what_the_reader_sees(chinese, reader, chinese_ranker_run):

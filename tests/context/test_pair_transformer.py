@@ -1,0 +1,190 @@
+"""The transformer that reads question and text together, in both models."""
+
+import json
+import shutil
+
+import keras
+import numpy as np
+import pytest
+from encoder_stand_ins import PIECES, POSITIONS, WIDTH, bert_in_numpy, write_bert, write_elmo
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from safetensors.numpy import load_file, save_file
+
+import wenda
+from wenda.features.context.pretrained import read_pretrained
+from wenda.features.ragged import Rows
+from wenda.features.tokens import Tokenizer
+from wenda.layers import PairTransformer, WordEnds
+
+EXAMPLES = {
+    "dgcnn": wenda.read_examples(wenda.sample_path("reading"), "reading")[:12],
+    "dampm": wenda.read_examples(wenda.sample_path("ranking"), "ranking")[:12],
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A cross-encoder: it has a head that gives one score."""
+    folder = write_bert(tmp_path_factory.mktemp("bert"))
+    head = {"classifier.weight": np.full((1, WIDTH), 0.5, "f"), "classifier.bias": np.ones(1, "f")}
+    save_file(load_file(folder / "model.safetensors") | head, folder / "model.safetensors")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def pretrained(folder):
+    return read_pretrained(str(folder), None)
+
+
+def rows(tokenizer, texts, language="en"):
+    tokens = Tokenizer(language)(texts)
+    return Rows({"subwords": tokenizer.cut(texts, tokens)}, tokens.bounds)
+
+
+def spelt(ids):
+    return [PIECES[index] for index in ids if index]
+
+
+def test_a_pair_is_framed_and_each_word_points_at_its_subwords(pretrained):
+    tokenizer = pretrained[0]
+    pairs = tokenizer.join(rows(tokenizer, ["cat?"]), rows(tokenizer, ["sitting -LRB-"]), False)
+    ids, segments, positions = pairs.subwords[0].T
+    assert spelt(ids) == ["[CLS]", "cat", "?", "[SEP]", "sit", "##ting", "(", "[SEP]"]
+    assert (segments.tolist(), positions.tolist()) == ([0] * 4 + [1] * 4, list(range(8)))
+    assert pairs.questions.tolist() == [[2, 2], [3, 3]]
+    assert pairs.texts.tolist() == [[5, 6], [7, 7]]
+    assert pairs.frames.tolist() == [[[1, 8]]]
+
+
+def test_a_latin_word_in_chinese_is_cut_whole(pretrained):
+    tokenizer = pretrained[0]
+    texts = rows(tokenizer, ["山CATs a", "t"], "zh")
+    assert list(map(spelt, texts.columns["subwords"])) == [
+        *(["山"], ["cat"], [], [], ["##s"], ["a"]),
+        ["t"],
+    ]
+    places = tokenizer.join(rows(tokenizer, ["高", "高"], "zh"), texts, False).texts
+    assert places[:5, 0].tolist() == [4, 5, 5, 5, 6]
+
+
+TEXTS = st.lists(st.sampled_from(["the", "sitting", "abcdefghijkl", "?", "山"]), max_size=30)
+
+
+@given(st.lists(st.tuples(TEXTS.filter(len), TEXTS), min_size=1, max_size=6))
+def test_packing_changes_no_pair_and_keeps_within_the_limit(pretrained, pairs):
+    tokenizer = pretrained[0]
+    sides = [rows(tokenizer, list(map(" ".join, side))) for side in zip(*pairs, strict=True)]
+    plain, packed = (tokenizer.join(*sides, packed) for packed in (False, True))
+    assert plain.subwords.shape[1] <= POSITIONS
+    assert np.count_nonzero(plain.subwords[..., 0]) == np.count_nonzero(packed.subwords[..., 0])
+    for pair, (first, last, row) in enumerate(packed.frames[:, 0]):
+        own = plain.subwords[pair, : plain.frames[pair, 0, 1]]
+        assert np.array_equal(packed.subwords[row, first - 1 : last], own)
+        tokens = slice(*sides[1].bounds[pair : pair + 2])
+        moved = np.where(plain.texts[tokens] > 0, plain.texts[tokens] + first - 1, 0)
+        assert np.array_equal(packed.texts[tokens, :2], moved)
+
+
+def test_pairs_in_one_row_each_get_berts_own_states(folder, pretrained):
+    tokenizer, weights = pretrained
+    layer = PairTransformer(**tokenizer.sizes)
+    layer.build(None)
+    layer.set_weights(weights["transformer"])
+    texts = ["the cat sat the cat sat the cat", "sat", "the", "cat sat"]
+    pairs = tokenizer.join(rows(tokenizer, ["cat?"] * 4), rows(tokenizer, texts), True)
+    assert len(pairs.subwords) < len(texts)
+    found = np.array(WordEnds()([layer(pairs.subwords), pairs.texts[None]]))[0]
+    wanted = [
+        bert_in_numpy(folder, ["cat", "?", "[SEP]", *text.split()], second_from=4)[3:, -1]
+        for text in texts
+    ]
+    assert_allclose(found, np.tile(np.concatenate(wanted), 2), atol=1e-4)
+
+
+def test_only_a_whole_cross_encoder_brings_its_head(folder, pretrained):
+    assert pretrained[1]["transformer_logit"][0].tolist() == [[0.5]] * WIDTH
+    tokenizer, weights = read_pretrained(str(folder), 2)
+    assert (tokenizer.sizes["blocks"], list(weights)) == (2, ["transformer"])
+
+
+@pytest.fixture(scope="module", params=EXAMPLES)
+def run(request, train_small, folder, tmp_path_factory):
+    """A model whose transformer's files are gone."""
+    copy = shutil.copytree(folder, tmp_path_factory.mktemp("copy") / "bert")
+    settings = {"transformer": str(copy), "transformer_layers": 1, "transformer_rate": 0.01}
+    trained = train_small(request.param, EXAMPLES[request.param], preset="accurate", **settings)
+    shutil.rmtree(copy)
+    return trained
+
+
+def outputs(task, examples):
+    prepared = task.prepare(examples)
+    return task.read(prepared)["start"] if task.kind == "dgcnn" else task.scores(prepared)
+
+
+def assert_plain_graph_agrees(task, model):
+    example = EXAMPLES[task.kind][0]
+    plain = model.predict(task.inputs(example.question, example.texts), batch_size=2, verbose=0)
+    found = plain["score"] if task.kind == "dampm" else plain["start"][plain["start"] > 0]
+    assert_allclose(found, outputs(task, [example]), atol=1e-5)
+
+
+def test_the_tuned_transformer_is_stored_in_the_file(run, pretrained):
+    trained, out = run
+    loaded, examples = wenda.load(out), EXAMPLES[trained.kind]
+    assert np.array_equal(outputs(loaded, examples), outputs(trained, examples))
+    assert_plain_graph_agrees(loaded, keras.models.load_model(out / "model.h5"))
+    tuned = loaded.model.get_layer("transformer").get_weights()
+    _, positions, subwords, *_ = map(np.array_equal, tuned, pretrained[1]["transformer"])
+    assert subwords and not positions
+
+
+def test_texts_of_any_length_work(run):
+    task = run[0]
+    record = type(EXAMPLES[task.kind][0])
+    odd = [record("山 " * 200, ["", "a", "the cat 山" * 500, "🙂\ud800"])]
+    assert np.isfinite(outputs(task, odd)).all()
+
+
+def test_it_exports_to_onnx(run, tmp_path):
+    task, examples = run[0], EXAMPLES[run[0].kind]
+    wenda.export(task, tmp_path / "model.onnx")
+    exported = wenda.load(tmp_path / "model.onnx")
+    assert_allclose(outputs(exported, examples), outputs(task, examples), atol=1e-4)
+
+
+def test_init_goes_on_from_the_stored_transformer_and_rate_0_freezes_it(run, train_small):
+    task, out = run
+    examples = EXAMPLES[task.kind]
+    tuned, folder = train_small(task.kind, examples, init=out, epochs=1, transformer_rate=0)
+    before, after = (t.model.get_layer("transformer") for t in (task, wenda.load(folder)))
+    assert all(map(np.array_equal, before.get_weights(), after.get_weights()))
+    assert not np.allclose(outputs(tuned, examples), outputs(task, examples))
+    with pytest.raises(wenda.InputError, match="shape"):
+        train_small(task.kind, examples, init=out, transformer_layers=2)
+
+
+def test_a_resumed_run_equals_an_unbroken_one(train_small, folder, tmp_path):
+    class Stop(keras.callbacks.Callback):
+        def on_epoch_end(self, epoch, logs=None):
+            raise KeyboardInterrupt
+
+    def losses(**run):
+        settings = {"preset": "accurate", "transformer": str(folder), "transformer_layers": 1}
+        _, out = train_small("dgcnn", EXAMPLES["dgcnn"], batch_tokens=256, **settings | run)
+        return [e["loss"] for e in json.loads((out / "metrics.json").read_bytes())["history"][0]]
+
+    with pytest.raises(KeyboardInterrupt):
+        losses(out=tmp_path, callbacks=[Stop()])
+    assert losses(out=tmp_path, resume=True) == pytest.approx(losses(), rel=1e-5)
+
+
+def test_the_reader_takes_a_frozen_context(train_small, tmp_path):
+    elmo = str(write_elmo(tmp_path / "elmo"))
+    trained, out = train_small("dgcnn", EXAMPLES["dgcnn"], context=elmo, word_vectors=False)
+    assert trained.model.get_layer("context_mix").logits.numpy().any()
+    assert_plain_graph_agrees(wenda.load(out), trained.model)
+    with pytest.raises(wenda.InputError, match="give it as --context"):
+        train_small("dgcnn", EXAMPLES["dgcnn"], transformer=elmo)
