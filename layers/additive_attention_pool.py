@@ -25,6 +25,8 @@ class AdditiveAttentionPool(keras.layers.Layer):
     Call arguments:
         inputs: `(batch, time, width)`.
         mask: `(batch, time)`. A row that is all padding gives zeros.
+        segments: For sequences laid end to end in one row, each position's row in `mask`, from
+            1. The output then has a row for each.
         return_attention_scores: Also return `w`, `(batch, time)`.
 
     Output: `(batch, width)`.
@@ -51,13 +53,22 @@ class AdditiveAttentionPool(keras.layers.Layer):
             self.bias = self.add_weight(name="bias", shape=(units,), initializer="zeros")
 
     def call(
-        self, inputs: Tensor, mask: Tensor | None = None, return_attention_scores: bool = False
+        self,
+        inputs: Tensor,
+        mask: Tensor | None = None,
+        return_attention_scores: bool = False,
+        segments: Tensor | None = None,
     ) -> Tensor:
         hidden = ops.matmul(inputs, self.kernel)  # (batch, time, units)
         hidden = ops.silu(hidden + self.bias) if self.activation == "swish" else ops.tanh(hidden)
         logits = ops.squeeze(ops.matmul(hidden, self.alpha), -1)
-        weights = masked_softmax(logits, real_positions(inputs, mask))  # (batch, time)
-        pooled = ops.squeeze(ops.matmul(weights[:, None], inputs), 1)
+        if segments is None:
+            weights = masked_softmax(logits, real_positions(inputs, mask))  # (batch, time)
+            pooled = ops.squeeze(ops.matmul(weights[:, None], inputs), 1)
+        else:
+            rows = ops.arange(ops.shape(mask)[0], dtype="int32")[:, None] + 1
+            weights = masked_softmax(logits, ops.equal(segments, rows))
+            pooled = ops.matmul(weights, ops.reshape(inputs, (-1, inputs.shape[-1])))
         return (pooled, weights) if return_attention_scores else pooled
 
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor | None = None) -> None:

@@ -9,7 +9,6 @@ from .common import (
     check_positive_integer,
     check_sequence,
     real_positions,
-    take_rows,
 )
 
 
@@ -83,32 +82,44 @@ class GatedDilatedConv1D(keras.layers.Layer):
     def convolve(
         self, inputs: Tensor, mask: Tensor | None = None, segments: Tensor | None = None
     ) -> Tensor:
-        """A and B side by side, as one matrix product over gathered windows."""
-        kernel = ops.reshape(self.kernel, (-1, 2 * self.filters))
-        if self.kernel_size == 1:
-            return ops.matmul(inputs, kernel) + self.bias
+        """A and B side by side, as one matrix product for each tap of the window."""
+        kernels = ops.unstack(self.kernel, self.kernel_size)
         if segments is None:
             segments = ops.cast(real_positions(inputs, mask), "int32")
-        batch, time, width = ops.shape(inputs)
-        reach = self.kernel_size // 2 * self.dilation_rate
-        offsets = ops.arange(-reach, reach + 1, self.dilation_rate, dtype="int32")
-        taps = ops.arange(time, dtype="int32")[:, None] + offsets  # (time, window)
-        bordered = ops.pad(segments + 1, [[0, 0], [reach, reach]])
-        readable = ops.equal(ops.take(bordered, taps + reach, axis=1), segments[:, :, None] + 1)
-        numbers = ops.arange(batch, dtype="int32")[:, None, None] * time + taps + 1
-        windows = take_rows(ops.reshape(inputs, (-1, width)), numbers * ops.cast(readable, "int32"))
-        windows = ops.reshape(windows, (batch, time, self.kernel_size * width))
-        return ops.matmul(windows, kernel) + self.bias
+        segments, reach = segments[:, :, None] + 1, self.kernel_size // 2 * self.dilation_rate
+        bordered = [ops.pad(x, [[0, 0], [reach, reach], [0, 0]]) for x in (inputs, segments)]
+
+        def tap(start: int) -> Tensor:
+            if start == reach:
+                return inputs
+            # Not [:, a:b], whose gradient is several times slower in TensorFlow.
+            moved, owners = (
+                ops.slice(wide, (0, start, 0), ops.shape(x))
+                for wide, x in zip(bordered, (inputs, segments), strict=True)
+            )
+            return moved * ops.cast(ops.equal(owners, segments), moved.dtype)
+
+        both = self.bias
+        for index, kernel in enumerate(kernels):
+            both = both + ops.matmul(tap(index * self.dilation_rate), kernel)
+        return both
 
     def open_gate(self, both: Tensor, training: bool = False) -> tuple[Tensor, Tensor]:
         """`A(x)` and `g`, from the output of `convolve`."""
         value, gate = ops.split(both, 2, axis=-1)
         if training and self.gate_noise:
-            low, high = 1 - self.gate_noise, 1 + self.gate_noise
-            gate = gate * keras.random.uniform(
-                ops.shape(gate), low, high, dtype=self.compute_dtype, seed=self.seed_generator
-            )
+            gate = gate * (self._uniform(gate) * (2 * self.gate_noise) + (1 - self.gate_noise))
         return value, ops.sigmoid(gate)
+
+    def _uniform(self, like: Tensor) -> Tensor:
+        """Uniform on [0, 1), and any two entries independent, from one draw for each token and one
+        for each filter. A draw for each entry would take a twentieth of a training step."""
+        by_token, by_filter = (
+            keras.random.uniform(shape, dtype=self.compute_dtype, seed=self.seed_generator)
+            for shape in ((*ops.shape(like)[:2], 1), (self.filters,))
+        )
+        total = by_token + by_filter
+        return total - ops.floor(total)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape[:-1], self.filters)

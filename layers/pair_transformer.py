@@ -9,6 +9,11 @@ SIZES = ("subwords", "positions", "width", "blocks", "heads", "inner_width")
 _EPSILON = 1e-12
 
 
+def _gelu(x: Tensor) -> Tensor:
+    """TensorFlow's own uses erfc, which ONNX lacks."""
+    return x * (ops.erf(x / 2**0.5) + 1) * 0.5
+
+
 @keras.saving.register_keras_serializable(package="wenda")
 class PairTransformer(keras.layers.Layer):
     """A BERT encoder on keras-hub's blocks, for rows that hold one or several pairs of texts.
@@ -65,7 +70,7 @@ class PairTransformer(keras.layers.Layer):
                 sizes["inner_width"],
                 sizes["heads"],
                 self.dropout,
-                "gelu",
+                _gelu,
                 _EPSILON,
                 name=f"block{number + 1}",
             )

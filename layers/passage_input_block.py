@@ -44,15 +44,14 @@ class PassageInputBlock(GatedDilatedConv1D):
 
     def call(self, inputs: list[Tensor], training: bool = False) -> Tensor:  # type: ignore[override]
         tokens, question, *packing = inputs
-        kernel = self.kernel[0]
-        question_from = tokens.shape[-1]
-        position_from = question_from + question.shape[-1]
-        asked = ops.matmul(question, kernel[question_from:position_from]) + self.bias
-        both = ops.matmul(tokens, kernel[:question_from])
+        cuts = [tokens.shape[-1], tokens.shape[-1] + question.shape[-1]]
+        of_token, of_question, of_position = ops.split(ops.squeeze(self.kernel, 0), cuts)
+        asked = ops.matmul(question, of_question) + self.bias
+        both = ops.matmul(tokens, of_token)
         both = both + (ops.take(asked, packing[0], axis=0) if packing else asked[:, None])
         if self.position_width:
             length = self.max_length if packing else ops.shape(tokens)[1]
-            placed = ops.matmul(self._sinusoids(length), kernel[position_from:])
+            placed = ops.matmul(self._sinusoids(length), of_position)
             both = both + (ops.take(placed, packing[1], axis=0) if packing else placed)
         value, gate = self.open_gate(both, training)
         return value * gate

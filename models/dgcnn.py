@@ -146,7 +146,8 @@ class _DGCNN:
 
     def pool(self, side: str, hidden: Tensor) -> Tensor:
         pool = self.layer(f"{side}_pool", AdditiveAttentionPool, activation=self.config.activation)
-        return pool(self.rows(side, hidden), mask=self.masks[side])
+        packing = {"segments": self.input(f"{side}_segments", None)} if self.packed else {}
+        return pool(hidden, mask=self.masks[side], **packing)
 
     def head(self, name: str, hidden: Tensor, gate: list[Tensor]) -> dict[str, Tensor]:
         config, layer = self.config, self.layer

@@ -139,7 +139,11 @@ class DocumentQA:
         return [_Weighed(p, focus * log(score / matches[0].score)) for p, score in matches]
 
     def _read(
-        self, reader: Reader, batch: list[Question], found: list[list[_Weighed]], lowest: list[float]
+        self,
+        reader: Reader,
+        batch: list[Question],
+        found: list[list[_Weighed]],
+        lowest: list[float],
     ) -> Iterator[Trace]:
         chosen = self._choose(self.ranker, batch, found) if self.ranker else found
         texts = [[passage.text for passage, _ in own] for own in chosen]
@@ -171,7 +175,11 @@ class DocumentQA:
         return chosen
 
     def _rank(
-        self, ranker: Ranker, batch: list[Question], found: list[list[_Weighed]], lowest: list[float]
+        self,
+        ranker: Ranker,
+        batch: list[Question],
+        found: list[list[_Weighed]],
+        lowest: list[float],
     ) -> Iterator[Trace]:
         scored = _sentence_scores(ranker, batch, found)
         for question, own, sentences, bar in zip(batch, found, scored, lowest, strict=True):

@@ -10,8 +10,30 @@ from ..models.encoders import TRANSFORMER
 _WARM_UP = 0.1  # share of the steps
 
 
+class FusedAdam(keras.optimizers.Adam):
+    """The same update as one TensorFlow operation for each weight, in place of fifteen."""
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        import tensorflow as tf
+
+        index, step = self._get_variable_index(variable), tf.cast(self.iterations + 1, "float32")
+        tf.raw_ops.ResourceApplyAdam(
+            var=variable.handle,
+            m=self._momentums[index].value.handle,
+            v=self._velocities[index].value.handle,
+            beta1_power=self.beta_1**step,
+            beta2_power=self.beta_2**step,
+            lr=learning_rate,
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=self.epsilon,
+            grad=tf.convert_to_tensor(gradient),
+        )
+
+
 def make_optimiser(model: keras.Model, config: Config, steps: int) -> Any:
     """`steps` is the length of the whole run."""
+    kind = FusedAdam if keras.backend.backend() == "tensorflow" else keras.optimizers.Adam
 
     def adam(rate: Any, **options: Any) -> Any:
         if config.anneal:
@@ -19,7 +41,7 @@ def make_optimiser(model: keras.Model, config: Config, steps: int) -> Any:
             rate = keras.optimizers.schedules.CosineDecay(
                 rate / rising, max(1, steps - rising + 1), warmup_target=rate, warmup_steps=rising
             )
-        return keras.optimizers.Adam(rate, **options)
+        return kind(rate, **options)
 
     new = adam(config.learning_rates[0])
     layers = [layer for layer in model.layers if TRANSFORMER in layer.name]

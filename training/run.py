@@ -82,8 +82,7 @@ def train(
         raise InputError("--unlabelled needs a --teacher to label it")
     options = options or ReadOptions()
     set_backend_defaults()
-    with reporting(verbose):
-        folder = RunFolder(out, resume, overwrite)
+    with reporting(verbose), RunFolder(out, resume, overwrite) as folder:
         earlier = None if init is None else load(init, settings.get("context"))
         config = configure(model, preset, earlier, settings)
         corpus = read_corpus(kind, train, dev, test, config, options, synonyms, unlabelled)

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..data.atomic import replacing, write_text
 from ..data.errors import InputError
@@ -12,16 +12,29 @@ from ..data.errors import InputError
 
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str], resume: bool, overwrite: bool) -> None:
-        self.path, self.resume = Path(path).expanduser(), resume
+        from filelock import FileLock
+
+        self.path, self.resume, self._overwrite = Path(path).expanduser(), resume, overwrite
         self.model = self.path / "model.h5"
         self._metrics = self.path / "metrics.json"
         self._checkpoints = self.path / "checkpoints"
         self._identity = self._checkpoints / "run.json"
+        self._lock = FileLock(self._checkpoints / "lock", timeout=0)
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file; --out needs a folder")
         if resume and overwrite:
             raise InputError("choose one of --resume and --overwrite")
-        if self.model.exists() and not overwrite and not (resume and self._identity.exists()):
+        self._check_free()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._lock.release()
+
+    def _check_free(self) -> None:
+        resumes = self.resume and self._identity.exists()
+        if self.model.exists() and not (self._overwrite or resumes):
             state = "a finished" if self._metrics.exists() else "an unfinished"
             going_on = "--resume to go on, " if self._identity.exists() else ""
             raise InputError(
@@ -34,10 +47,20 @@ class RunFolder:
 
     def begin(self, config: dict[str, Any], data_digest: str) -> None:
         """Refuse to resume a different run, or else clear what an earlier one left."""
+        self._checkpoints.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire()
+        except TimeoutError:
+            raise InputError(
+                f"another run is training into {self.path}; name another --out"
+            ) from None
+        self._check_free()  # one may have finished while the data was read
         identity = config | {"data or vectors": data_digest, "epochs": None}
         if self.resume and self._identity.exists():
             earlier = json.loads(self._identity.read_text(encoding="utf-8"))
-            if changed := [name for name in identity if identity[name] != earlier.get(name)]:
+            if changed := [
+                name for name in identity if identity[name] != earlier.get(name, identity[name])
+            ]:
                 raise InputError(
                     f"cannot resume {self.path}: it was started with other {', '.join(changed)}"
                 )

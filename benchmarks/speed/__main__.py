@@ -16,10 +16,10 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from . import scale, targets
+from . import calls, scale, targets
 from .bench import Bench
 
-TABLES = (targets, scale)
+TABLES = (targets, scale, calls)
 
 
 def main() -> None:
@@ -37,14 +37,13 @@ def main() -> None:
         "--rows",
         nargs="+",
         default=list(targets.ROWS),
-        choices=[*targets.ROWS, *scale.ROWS, "scale"],
+        choices=[*(name for table in TABLES for name in table.ROWS), "scale", "calls"],
         metavar="ROW",
-        help=f"by default {' '.join(targets.ROWS)}; 'scale' is {' '.join(scale.ROWS)}",
+        help=f"by default {' '.join(targets.ROWS)}; 'scale' and 'calls' are two more tables",
     )
     parser.add_argument("--repeats", type=int, default=1, help="passes; their median counts")
     parser.add_argument("--share", type=float, default=1, help="of each size, for a quick trial")
     arguments = parser.parse_args()
-    chosen = {*arguments.rows, *(scale.ROWS if "scale" in arguments.rows else ())}
 
     lines = [
         _machine(),
@@ -60,7 +59,12 @@ def main() -> None:
             arguments.share,
         )
         for table in TABLES:
-            measures = [measure for name, measure in table.ROWS.items() if name in chosen]
+            measures = [
+                measure
+                for name, measure in table.ROWS.items()
+                if name in arguments.rows
+                or (table is not targets and name.partition("-")[0] in arguments.rows)
+            ]
             if measures:
                 lines += ["", _line(table.COLUMNS), _line(["---"] * len(table.COLUMNS))]
             for row in (row for measure in measures for row in measure(bench)):

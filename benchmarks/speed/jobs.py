@@ -42,7 +42,8 @@ def _ask_many(task: Any, questions: Sequence[str], texts: Sequence[Sequence[str]
     (task.answer_many if task.kind == "dgcnn" else task.rank_many)(questions, texts)
 
 
-def matrix_product() -> Result:
+def matrix_product(reading: str) -> Result:
+    """`reading` only keeps one run from standing for another."""
     size = 2048
     matrix = np.random.default_rng(0).random((2, size, size), np.float32)
     return {"rate": 2 * size**3 / min(_seconds(lambda: matrix[0] @ matrix[1]) for _ in range(60))}
@@ -53,7 +54,7 @@ def train(
 ) -> Result:
     """Time the epochs after the first, and leave the model in every format."""
     examples = _read(kind, train, share * _TRAINING_SHARE[kind])
-    epochs = 3 if (kind, preset) == ("dgcnn", "paper") else 2
+    epochs = 4
     settings: dict[str, Any] = {"context": None} if kind == "dampm" else {}
     task = wenda.train(
         kind, examples, dev=_read(kind, dev)[:30], vectors=vectors, out=out, overwrite=True,

@@ -26,7 +26,7 @@ def at_two_sizes(
     yield row
 
 
-def _questions(bench: Bench, count: int, passages: int) -> Path:
+def questions_file(bench: Bench, count: int, passages: int) -> Path:
     path, source = bench.work / f"questions-{count}x{passages}.jsonl", bench.file("dgcnn", "train")
     bench.job("write_questions", source=source, count=count, passages=passages, out=path)
     return path
@@ -35,7 +35,7 @@ def _questions(bench: Bench, count: int, passages: int) -> Path:
 def training(bench: Bench, passages: int) -> Result:
     return bench.job(
         "begin_training",
-        train=_questions(bench, passages // 10, 10),
+        train=questions_file(bench, passages // 10, 10),
         dev=bench.file("dgcnn", "dev"),
         vectors=bench.file("dgcnn", "vectors"),
         out=bench.work / "large",
@@ -44,7 +44,7 @@ def training(bench: Bench, passages: int) -> Result:
 
 
 def predicting(bench: Bench, count: int) -> Result:
-    files = bench.model("dgcnn", "default", "ONNX"), _questions(bench, count, 1)
+    files = bench.model("dgcnn", "default", "ONNX"), questions_file(bench, count, 1)
     out = bench.work / "predictions.jsonl"
     return run(sys.executable, "-m", "wenda", "predict", *files, "--out", out, reports=False)
 

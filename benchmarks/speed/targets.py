@@ -17,8 +17,10 @@ TRAINING_FLOP = {"dgcnn": 3 * 1.0e6, "dampm": 3 * 63e6}
 
 
 def training(bench: Bench, kind: str, work: str, target: str) -> Rows:
-    limit = bench.job("matrix_product")["rate"]
+    # The best of a reading before and one after, since a shared machine's rate wavers.
+    before = bench.job("matrix_product", reading=f"before {kind}")["rate"]
     ours = bench.training(kind, "paper")
+    limit = max(before, bench.job("matrix_product", reading=f"after {kind}")["rate"])
     done = TRAINING_FLOP[kind] * ours["counted"] / ours["epoch_seconds"]
     yield [
         work,

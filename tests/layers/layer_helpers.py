@@ -54,6 +54,9 @@ def gradient(function, x):
         import jax
 
         return np.asarray(jax.grad(lambda x: function(x).sum())(x))
+    if keras.backend.backend() == "torch":
+        function(x.requires_grad_()).sum().backward()
+        return keras.ops.convert_to_numpy(x.grad)
     import tensorflow as tf
 
     with tf.GradientTape() as tape:

@@ -5,7 +5,14 @@ import numpy as np
 import pytest
 from layer_helpers import assert_close, floats, gradient, normal, run, sigmoid, softmax
 
-from wenda.models.losses import FocalLoss, ListwiseKLLoss, MarginalLoss, PointwiseLoss, TrimLoss
+from wenda.models.losses import (
+    FocalLoss,
+    ListwiseKLLoss,
+    MarginalLoss,
+    PointwiseLoss,
+    TeacherLoss,
+    TrimLoss,
+)
 
 MARKS = floats([[0, 1, 0, 0], [1, 0, 0, 1], [0, 0, 0, 0]])
 CHANCES = floats([[0.1, 0.6, 0.2, 0.05], [0.3, 0.1, 0.1, 0.2], [0.1, 0.2, 0.3, 0]])
@@ -24,6 +31,19 @@ def test_focal_formula(alpha, gamma):
 
     wanted = [sum(map(each, y, p)) for y, p in zip(MARKS, CHANCES, strict=True)]
     assert_close(rows(FocalLoss, MARKS, CHANCES, alpha=alpha, gamma=gamma), wanted)
+
+
+def test_teacher_loss_by_hand():
+    wanted, found = [[0.5, 0.25], [1, 1]], [[0.2, 0.4], [0.2, 0.4]]
+    exclusive = [-0.5 * log(0.2) - 0.5 * log(0.4)] * 2
+    assert_close(rows(TeacherLoss, wanted, found), exclusive)
+    alone = [-0.5 * log(0.2 * 0.8) - 0.25 * log(0.4) - 0.75 * log(0.6), -log(0.2 * 0.4)]
+    assert_close(rows(TeacherLoss, wanted, found, exclusive=False), alone)
+
+
+@pytest.mark.parametrize("kind", [FocalLoss, MarginalLoss, TeacherLoss])
+def test_a_row_of_padding_costs_nothing(kind):
+    assert_close(rows(kind, [[-1, -1]], [[0.5, 0.1]]), [0])
 
 
 def test_focal_by_hand_with_the_default_settings():

@@ -9,6 +9,8 @@ from gensim.models import KeyedVectors
 import wenda
 from wenda.training.calibration import choose_threshold, decoding_scores
 from wenda.training.fitting import _as_dataset
+from wenda.training.optimiser import FusedAdam
+from wenda.training.run_folder import RunFolder
 
 READING = wenda.read_examples(wenda.sample_path("reading"), "reading")
 RANKING = wenda.read_examples(wenda.sample_path("ranking"), "ranking")
@@ -33,6 +35,31 @@ def test_a_finished_run_is_neither_replaced_nor_resumed_as_another(train_small, 
     with pytest.raises(wenda.InputError, match=r"started with other .*data or vectors"):
         train_small("dgcnn", READING[:50], out=reader_run, resume=True)
     assert (reader_run / "model.h5").read_bytes() == before
+
+
+def test_a_folder_takes_one_run_at_a_time(train_small, tmp_path):
+    with RunFolder(tmp_path, resume=False, overwrite=False) as first:
+        late = RunFolder(tmp_path, resume=False, overwrite=False)
+        first.begin({}, "")
+        with pytest.raises(wenda.InputError, match="another run is training"):
+            train_small("dgcnn", READING[:20], out=tmp_path, overwrite=True)
+        first.model.write_bytes(b"the first run's")
+    with late, pytest.raises(wenda.InputError, match="holds an unfinished run"):
+        late.begin({}, "")
+
+
+def test_the_fused_adam_takes_keras_own_steps():
+    import tensorflow as tf
+
+    ends = []
+    for kind in (keras.optimizers.Adam, FusedAdam):
+        table, optimiser = keras.Variable(np.arange(6, dtype="float32").reshape(3, 2)), kind(0.1)
+        for rows in ([0, 2, 2], [1], [0]):
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_sum(tf.gather(table, rows) ** 2)
+            optimiser.apply([tape.gradient(loss, table.value)], [table])
+        ends.append(table.numpy())
+    np.testing.assert_allclose(*ends, atol=1e-5)
 
 
 def test_the_second_stage_follows_the_first_and_a_zero_score_still_saves(train_small):
