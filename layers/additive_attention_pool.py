@@ -71,6 +71,19 @@ class AdditiveAttentionPool(keras.layers.Layer):
             pooled = ops.matmul(weights, ops.reshape(inputs, (-1, inputs.shape[-1])))
         return (pooled, weights) if return_attention_scores else pooled
 
+    def compute_output_spec(
+        self,
+        inputs: Tensor,
+        mask: Tensor | None = None,
+        return_attention_scores: bool = False,
+        segments: Tensor | None = None,
+    ) -> Tensor:
+        rows = inputs.shape[0] if segments is None else None
+        pooled, weights = (
+            keras.KerasTensor((rows, inputs.shape[x]), self.compute_dtype) for x in (2, 1)
+        )
+        return (pooled, weights) if return_attention_scores else pooled
+
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor | None = None) -> None:
         return None
 

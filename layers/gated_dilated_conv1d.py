@@ -83,7 +83,7 @@ class GatedDilatedConv1D(keras.layers.Layer):
         self, inputs: Tensor, mask: Tensor | None = None, segments: Tensor | None = None
     ) -> Tensor:
         """A and B side by side, as one matrix product for each tap of the window."""
-        kernels = ops.unstack(self.kernel, self.kernel_size)
+        kernels = ops.unstack(ops.convert_to_tensor(self.kernel), self.kernel_size)
         if segments is None:
             segments = ops.cast(real_positions(inputs, mask), "int32")
         segments, reach = segments[:, :, None] + 1, self.kernel_size // 2 * self.dilation_rate

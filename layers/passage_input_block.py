@@ -45,7 +45,9 @@ class PassageInputBlock(GatedDilatedConv1D):
     def call(self, inputs: list[Tensor], training: bool = False) -> Tensor:  # type: ignore[override]
         tokens, question, *packing = inputs
         cuts = [tokens.shape[-1], tokens.shape[-1] + question.shape[-1]]
-        of_token, of_question, of_position = ops.split(ops.squeeze(self.kernel, 0), cuts)
+        of_token, of_question, of_position = ops.split(
+            ops.reshape(self.kernel, self.kernel.shape[1:]), cuts
+        )
         asked = ops.matmul(question, of_question) + self.bias
         both = ops.matmul(tokens, of_token)
         both = both + (ops.take(asked, packing[0], axis=0) if packing else asked[:, None])
