@@ -170,3 +170,8 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     """Names from a file, made fit for a one-line message."""
     shown = [repr(str(name)[:60]) for name in names]
     return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+
+
+def read_dictionary(path: str | os.PathLike[str] | None, encoding: str) -> str:
+    """The text of a jieba user dictionary; empty without one."""
+    return "" if path is None else "".join(DataFile.find(path).lines(encoding))

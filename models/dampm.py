@@ -108,9 +108,12 @@ class _DAMPM:
             states, mask=self.masks
         )
         described = list(map(self.describe, SIDES, matches))
-        finals = self.bilstm("aggregator", described, config.pooling == "max")
-        if config.pooling == "max":
+        finals = self.bilstm("aggregator", described, config.pooling != "final")
+        if config.pooling != "final":
             finals = list(map(self.maximum, SIDES, finals))
+        if config.pooling == "skip":
+            own = list(map(self.maximum, ("q", "c"), states))
+            finals += [*own, layer("pooled_product", Multiply)(own)]
         summary = self.drop("summary", layer("summary", Concatenate)(finals))
         hidden = layer("hidden", Dense, config.units, "tanh")(summary)
         logit = layer("logit", Dense, 1)(hidden)

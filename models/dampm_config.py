@@ -41,7 +41,7 @@ class DAMPMConfig(Config):
     strategies: tuple[Strategy, ...] = setting(
         ("full", "attentive", "max_attentive"), "matching strategies", min_length=1
     )
-    pooling: Literal["final", "max"] = setting("final", "what sums up the aggregating LSTM")
+    pooling: Literal["final", "max", "skip"] = setting("final", "what sums up the aggregating LSTM")
     word_dropout: float = setting(0.0, "augmentation: share of words blanked", ge=0, lt=1)
 
     loss: Literal["listwise", "pointwise", "both"] = setting("both", "training objective")

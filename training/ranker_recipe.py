@@ -14,6 +14,7 @@ from ..tasks.ranker import Ranker
 from .augmentation import blank_words
 from .mining import similar_candidates, with_negatives
 from .recipe import Batch, Recipe
+from .soft_labels import mixed_labels
 from .teacher import Teacher
 
 if TYPE_CHECKING:
@@ -69,13 +70,16 @@ class RankerRecipe(Recipe):
             RankingExample(example.question, (*example.candidates, *texts))
             for example, texts in zip(examples, mined, strict=True)
         ]
-        relabelled = []
-        for example, whole, logits in zip(examples, longer, teacher.outputs(longer), strict=True):
-            labels = (1 + np.tanh(logits[:, 0].astype(float) / config.temperature / 2)) / 2
-            true = np.array(example.labels or ()) / best
-            labels[: len(true)] += (1 - config.teacher_weight) * (true - labels[: len(true)])
-            relabelled.append(replace(example, candidates=whole.candidates, labels=tuple(labels)))
-        return relabelled
+        return [
+            replace(
+                example,
+                candidates=whole.candidates,
+                labels=mixed_labels(example, logits, best, config),
+            )
+            for example, whole, logits in zip(
+                examples, longer, teacher.outputs(longer), strict=True
+            )
+        ]
 
     @staticmethod
     def build(task: Ranker, vectors: np.ndarray) -> "keras.Model":

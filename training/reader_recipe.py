@@ -9,16 +9,17 @@ import numpy as np
 
 from ..data.errors import InputError, log
 from ..data.records import ReadingExample
-from ..features.ragged import Rows, bounds_of, even_cuts, lengths_of, padded, ranges, row_of_each
+from ..features.ragged import Rows, bounds_of, even_cuts, lengths_of, ranges, row_of_each
 from ..features.sentences import sentence_spans
 from ..tasks.marks import answer_spans, find_answers, mark_targets, token_marks
 from ..tasks.reader import Reader
-from ..tasks.reader_inputs import Reading, cut_windows, packed_inputs, token_widths
+from ..tasks.reader_inputs import cut_windows, packed_inputs, token_widths
 from ..tasks.task import in_chunks
 from .augmentation import blank_words, drop_marks, repeat_and_crop
 from .mining import with_retrieved_passages
 from .recipe import Batch, Recipe
-from .teacher import ANSWER, END, START, Teacher, token_characters
+from .soft_labels import by_token, softened, with_teachers_answer
+from .teacher import Teacher
 
 if TYPE_CHECKING:
     import keras
@@ -62,7 +63,7 @@ class ReaderRecipe(Recipe):
             for example, count in zip(examples, trained, strict=True)
         ]
         if self.teacher:
-            reading.passages.columns["taught"] = _by_token(reading, self.teacher.outputs(shown))
+            reading.passages.columns["taught"] = by_token(reading, self.teacher.outputs(shown))
         spans = [answer_spans(example, self.config.use_offsets) for example in shown]
         marks = token_marks(reading, spans)
         place_in_list = ranges(0, lengths_of(example.passages for example in examples))
@@ -127,7 +128,7 @@ class ReaderRecipe(Recipe):
     ) -> list[ReadingExample]:
         """A question without a label gets the teacher's answer, or none where it declines."""
         outputs = iter(teacher.outputs([e for e in examples if not e.labelled]))
-        return [e if e.labelled else _answered(e, next(outputs)[:, ANSWER]) for e in examples]
+        return [e if e.labelled else with_teachers_answer(e, next(outputs)) for e in examples]
 
     @staticmethod
     def build(task: Reader, vectors: np.ndarray) -> "keras.Model":
@@ -208,37 +209,12 @@ class ReaderRecipe(Recipe):
             marks = drop_marks(marks, config.mark_dropout, rng)
             targets = mark_targets(marks, windows.lengths, config.trim)
             if self.teacher:
-                targets |= _softened(windows, config.temperature)
+                targets |= softened(windows, config.temperature)
             yield inputs, targets
 
 
 def _scaled(loss: Any, weight: float) -> Any:
     return lambda y_true, y_pred: weight * loss.call(y_true, y_pred)
-
-
-def _answered(example: ReadingExample, covered: np.ndarray) -> ReadingExample:
-    (places,) = np.nonzero(covered)
-    answers = ["".join(example.passages)[places[0] : places[-1] + 1]] if len(places) else []
-    return replace(example, answers=tuple(answers))
-
-
-def _by_token(reading: Reading, outputs: list[np.ndarray]) -> np.ndarray:
-    """The teacher's start and end probabilities of each token, `(tokens, 2)`. An output that
-    covers only an example's first passages leaves the others 0."""
-    sizes = np.array([sum(map(len, example.passages)) for example in reading.examples])
-    flat = np.zeros((sizes.sum() + 1, 2))
-    given = ranges(bounds_of(sizes)[:-1], lengths_of(outputs))
-    flat[given + 1] = np.concatenate(outputs)[:, [START, END]]
-    totals, (first, last) = flat.cumsum(axis=0), token_characters(reading)
-    return (totals[last + 1] - totals[first]).clip(0, 1).astype(np.float16)
-
-
-def _softened(windows: Rows, temperature: float) -> dict[str, np.ndarray]:
-    """The temperature spreads a window's probability, and keeps its total."""
-    given = padded(windows.columns["taught"].astype(np.float32), windows.lengths)
-    soft = given ** (1 / temperature)
-    soft *= given.sum(axis=1, keepdims=True) / soft.sum(axis=1, keepdims=True).clip(1e-30)
-    return {"taught_start": soft[:, :, 0].clip(max=1), "taught_end": soft[:, :, 1].clip(max=1)}
 
 
 def _marks_in_windows(

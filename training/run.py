@@ -10,21 +10,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..data.errors import InputError, log
+from ..data.files import read_dictionary
 from ..data.reading import ReadOptions
 from ..data.splits import assign_parts
-from ..features.context import ContextStore
-from ..features.context.pretrained import Weights, read_pretrained
-from ..features.tokens import Tokenizer, detect_language
-from ..models.config import Config
-from ..tasks.loading import TASKS, load
+from ..tasks.loading import load
 from .calibration import choose_threshold
 from .console import reporting
-from .corpus import Corpus, read_corpus
+from .corpus import read_corpus
 from .device import set_backend_defaults
-from .fitting import RECIPES, Fitted, Job, fit, learned_layers, learned_weights
+from .fitting import RECIPES, Fitted, Job, fit, learned_weights
 from .run_folder import RunFolder
+from .start import configure, open_encoders, task_type, untrained, weights_to_tune
 from .teacher import Teacher
-from .vocabulary import VectorSource, extend_lexicon, learn_lexicon, read_dictionary
+from .vocabulary import VectorSource
 
 if TYPE_CHECKING:
     import keras
@@ -87,9 +85,9 @@ def train(
         config = configure(model, preset, earlier, settings)
         corpus = read_corpus(kind, train, dev, test, config, options, synonyms, unlabelled)
         tutor = None if teacher is None else Teacher(teacher, model)
-        user_words = read_dictionary(dictionary, options)
-        task, matrix = _untrained(model, config, corpus, vectors, user_words, earlier)
-        weights = _open_encoders(task) if earlier is None else _to_tune(earlier, task, matrix)
+        user_words = read_dictionary(dictionary, options.encoding)
+        task, matrix = untrained(model, config, corpus, vectors, user_words, earlier)
+        weights = open_encoders(task) if earlier is None else weights_to_tune(earlier, task, matrix)
         corpus.training, corpus.dev = RECIPES[model].adapt(task, corpus.training, corpus.dev)
         if tutor:
             if tutor.language != task.config.language:
@@ -126,86 +124,6 @@ def train(
         return task
 
 
-def task_type(model: str) -> Any:
-    if model not in TASKS:
-        raise InputError(f"unknown model {model!r}; choose from {', '.join(TASKS)}")
-    return TASKS[model]
-
-
-def configure(model: str, preset: str | None, earlier: Any, settings: dict[str, Any]) -> Config:
-    if earlier is None:
-        return TASKS[model].config_type.preset(preset or "default", **settings)
-    if earlier.kind != model:
-        raise InputError(f"--init holds a {earlier.kind} model, not a {model} model")
-    if preset is not None:
-        raise InputError("--init brings its own settings; change single ones in place of --preset")
-    # These belong to the earlier run's data, not to its network.
-    fresh: dict[str, Any] = {"threshold": None, "folds": 1, "source_ratio": (), "reshuffle": False}
-    fresh |= {"max_span": None} if model == "dgcnn" else {}
-    config = earlier.config.replace(**fresh | settings)
-    if config.folds > 1 and earlier.members > 1:
-        raise InputError("--folds cannot start from a model that is an ensemble already")
-    return config
-
-
-def _untrained(
-    model: str,
-    config: Any,
-    corpus: Corpus,
-    source: VectorSource,
-    dictionary: str,
-    earlier: Any,
-) -> tuple[Any, np.ndarray]:
-    """A task without a network, and its word vectors."""
-    language = config.language or detect_language(
-        e.question + e.texts[0][:200] for e in corpus.training
-    )
-    config = config.replace(language=language)
-    inherited = earlier.lexicon.tokenizer.dictionary if earlier else ""
-    tokenizer = Tokenizer(language, "\n".join(filter(None, [inherited, dictionary])))
-    lexicon, vectors = learn_lexicon(
-        corpus.everything()[0], tokenizer, source, config, earlier is not None
-    )
-    if earlier is None:
-        return TASKS[model](config, lexicon), vectors
-    if config.word_vectors:
-        (known,) = earlier.model.get_layer("word_vectors").get_weights()
-        lexicon, vectors = extend_lexicon(earlier.lexicon, known, lexicon, vectors)
-    else:
-        lexicon = replace(earlier.lexicon, tokenizer=tokenizer)
-    task = copy.copy(earlier)
-    task.config, task.lexicon = config, lexicon
-    del task.network
-    return task, vectors
-
-
-def _open_encoders(task: Any) -> Weights:
-    """Give a new task its encoders. Returns the transformer's pretrained weights."""
-    config, weights = task.config, {}
-    if config.context:
-        task.context = ContextStore.open(config.context)
-        task.config = config.replace(context=task.context.source)
-    if source := config.transformer:
-        source = config.transformers[config.language] if source == "auto" else source
-        task.transformer, weights = read_pretrained(source, config.transformer_layers)
-        task.config = task.config.replace(transformer=source)
-    return weights
-
-
-def _to_tune(earlier: Any, task: Any, vectors: np.ndarray) -> Weights:
-    """The earlier model's weights, which have to fit the task's network."""
-
-    def shapes(model: "keras.Model") -> list[Any]:
-        return [tuple(weight.shape) for weight in learned_weights(model)]
-
-    fixed = ("transformer", "transformer_layers")
-    if any(getattr(task.config, name) != getattr(earlier.config, name) for name in fixed) or shapes(
-        RECIPES[task.kind].build(task, vectors[:1])
-    ) != shapes(earlier.model):
-        raise InputError("these settings change the network's shape, which --init cannot do")
-    return {layer.name: layer.get_weights() for layer in learned_layers(earlier.model)}
-
-
 def _fit_all(whole: Job, folder: RunFolder, workers: int) -> Iterator[Fitted]:
     """One fit, or one for each fold, which is that fit's dev data."""
     config = whole.task.config
@@ -232,12 +150,12 @@ def _fit_all(whole: Job, folder: RunFolder, workers: int) -> Iterator[Fitted]:
     return run(delayed(fit)(job(fold)) for fold in range(config.folds))
 
 
-def _assemble(untrained: Any, vectors: np.ndarray, fits: Sequence[Fitted]) -> Any:
+def _assemble(blank: Any, vectors: np.ndarray, fits: Sequence[Fitted]) -> Any:
     """The fits' best weights as one model, with one copy of the word vectors."""
     from ..models.wiring import member_prefix
     from .supervisor import assign
 
-    task = copy.copy(untrained)
+    task = copy.copy(blank)
     task.members *= len(fits)
     task.attach(RECIPES[task.kind].build(task, vectors))
     for index, fitted in enumerate(fits):

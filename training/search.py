@@ -12,8 +12,8 @@ from typing import Any
 from ..data.atomic import write_text
 from ..data.errors import InputError
 from ..data.records import checked_list
-from .run import configure, task_type
 from .run import train as train_one
+from .start import configure, task_type
 
 
 @dataclass(frozen=True)

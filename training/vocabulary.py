@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from ..data.errors import log
-from ..data.files import DataFile
-from ..data.options import ReadOptions
 from ..data.records import Example
 from ..features.lexicon import Lexicon
 from ..features.tokens import Tokenizer
@@ -25,11 +23,6 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 VectorSource: TypeAlias = "str | os.PathLike[str] | KeyedVectors | None"
-
-
-def read_dictionary(path: str | os.PathLike[str] | None, options: ReadOptions) -> str:
-    """The text of a jieba user dictionary; empty without one."""
-    return "" if path is None else "".join(DataFile.find(path).lines(options.encoding))
 
 
 def learn_lexicon(

@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from wenda.data.files import read_dictionary
     from wenda.retrieval.index import Index
-    from wenda.training.vocabulary import read_dictionary
 
     options = read_options(arguments)
     Index.build(
@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.out,
         options,
         language=arguments.language,
-        dictionary=read_dictionary(arguments.dictionary, options),
+        dictionary=read_dictionary(arguments.dictionary, options.encoding),
         passage_size=arguments.passage_size,
     )
 

@@ -27,10 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from wenda.data.files import read_dictionary
     from wenda.data.reading import iter_texts
     from wenda.features.tokens import Tokenizer, detect_language
     from wenda.features.vectors import Sentences, train_word2vec
-    from wenda.training.vocabulary import read_dictionary
 
     check_apart([arguments.out], arguments.corpus)
     if os.path.exists(arguments.out) and not arguments.overwrite:  # noqa: PTH110 (never raises)
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     language = arguments.language or detect_language(islice(texts(), _TEXTS_THAT_TELL_THE_LANGUAGE))
     sentences = Sentences(
-        texts, Tokenizer(language, read_dictionary(arguments.dictionary, options))
+        texts, Tokenizer(language, read_dictionary(arguments.dictionary, options.encoding))
     )
     log.info("training word2vec: one pass to count the words, then 8")
     vectors = train_word2vec(
