@@ -8,7 +8,7 @@ import numpy as np
 
 from .tokens import Tokens
 
-PADDING, UNKNOWN = 0, 1
+UNKNOWN = 1  # 0 is padding
 RESERVED = 2
 
 

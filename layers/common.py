@@ -29,6 +29,13 @@ def take_rows(table: Tensor, numbers: Tensor) -> Tensor:
     return ops.take(ops.pad(table, [[1, 0], [0, 0]]), numbers, axis=0)
 
 
+def take_steps(source: Tensor, numbers: Tensor, rows: Tensor) -> Tensor:
+    """Time steps of `(batch, time, width)` by their numbers from 1, each from its row in `rows`."""
+    _, time, width = ops.shape(source)
+    numbers = (numbers + rows * time) * ops.cast(numbers > 0, "int32")
+    return take_rows(ops.reshape(source, (-1, width)), numbers)
+
+
 def check_positive_integer(name: str, value: object) -> None:
     if isinstance(value, bool) or not isinstance(value, int) or value < 1:
         raise ValueError(f"`{name}` must be a positive integer. Received: {name}={value!r}")

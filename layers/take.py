@@ -3,7 +3,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from .common import Shape, Tensor, take_rows
+from .common import Shape, Tensor, take_steps
 
 
 @keras.saving.register_keras_serializable(package="wenda")
@@ -31,10 +31,7 @@ class Take(keras.layers.Layer):
         if self.axis == 0:
             border = [[1, 0]] + [[0, 0]] * (len(source.shape) - 1)
             return ops.take(ops.pad(source, border), numbers, axis=0)
-        batch, time, width = ops.shape(source)
-        before = ops.arange(batch, dtype="int32")[:, None] * time
-        numbers = (numbers + before) * ops.cast(numbers > 0, "int32")
-        return take_rows(ops.reshape(source, (-1, width)), numbers)
+        return take_steps(source, numbers, ops.arange(ops.shape(source)[0], dtype="int32")[:, None])
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         source, numbers = input_shape

@@ -1,7 +1,7 @@
 import keras
 from keras import ops
 
-from .common import Shape, Tensor, take_rows
+from .common import Shape, Tensor, take_steps
 
 
 @keras.saving.register_keras_serializable(package="wenda")
@@ -17,14 +17,11 @@ class WordEnds(keras.layers.Layer):
 
     def call(self, inputs: list[Tensor]) -> Tensor:
         states, places = inputs
-        count, length, width = ops.shape(states)
-        ends = places[:, :, :2]
         rows = places[:, :, 2:]
         if places.shape[-1] == 2:
-            rows = ops.arange(count, dtype="int32")[:, None, None]
-        numbers = (ends + rows * length) * ops.cast(ends > 0, "int32")
-        picked = take_rows(ops.reshape(states, (-1, width)), numbers)
-        return ops.reshape(picked, (*ops.shape(places)[:2], 2 * width))
+            rows = ops.arange(ops.shape(states)[0], dtype="int32")[:, None, None]
+        picked = take_steps(states, places[:, :, :2], rows)
+        return ops.reshape(picked, (*ops.shape(places)[:2], 2 * states.shape[-1]))
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         states, places = input_shape

@@ -42,7 +42,8 @@ class DGCNNConfig(Config):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "default": {},
         "paper": PAPER,
-        "accurate": FINE_TUNING | {"epochs": 2, "crop_rate": 0.0, "batch_tokens": 1024},
+        "accurate": FINE_TUNING
+        | {"epochs": 2, "word_dropout": 0.0, "crop_rate": 0.0, "batch_tokens": 1024},
     }
     transformers: ClassVar[Mapping[str, str]] = {
         "en": "hf://distilbert/distilbert-base-cased-distilled-squad",
@@ -83,7 +84,7 @@ class DGCNNConfig(Config):
     mined_passages: int = setting(
         8, "most passages mined for a question that has only one; 0 is off", ge=0, le=100
     )
-    word_dropout: float = setting(0.1, "augmentation: share of words blanked", ge=0, lt=1)
+    word_dropout: float = setting(0.1, "augmentation: share of word vectors blanked", ge=0, lt=1)
     crop_rate: float = setting(0.1, "augmentation: share repeated and cropped", ge=0, le=1)
     mark_dropout: float = setting(0.1, "augmentation: share of spare marks dropped", ge=0, le=1)
     average_steps: int = setting(1000, "horizon of the weights' moving average; 0 is off", ge=0)

@@ -11,7 +11,7 @@ from ..layers.common import Tensor
 from .config import Config
 from .wiring import Wiring
 
-TRANSFORMER = "transformer"  # how the name of each pretrained layer begins
+TRANSFORMER = "transformer"  # in the name of each layer that may be pretrained
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Encoders:
             TRANSFORMER,
             PairTransformer,
             **self.transformer_sizes or {},
+            dropout=config.dropout,
             trainable=config.transformer_rate > 0,
         )(wiring.input("subwords", None, 3))
         return lambda name: wiring(f"{name}_ends", WordEnds)(

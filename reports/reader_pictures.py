@@ -97,6 +97,8 @@ def show_receptive_field(
             places = {at + tap for at in places for tap in (-step, 0, step) if 0 <= at + tap < size}
         row[list(places)] = True
     legend = note(f"What the state of “{window.words[token]}” can depend on after each block.")
+    if reader.context or reader.transformer:
+        legend += note("That is through the convolutions. The encoder below sees the whole text.")
     return window.picture("Receptive field", legend + heat_map(window.words, names, reached))
 
 

@@ -1,13 +1,14 @@
 """Opening a saved model of either kind."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 from ..data.errors import InputError
 from ..features.context import ContextStore, PairTokenizer
-from ..features.context.transformer import require_extra
+from ..features.context.hf_folder import require_extra
 from ..features.lexicon import Lexicon
 from .export.onnx_network import read_onnx
 from .model_file import SUFFIXES, read_header, read_model
@@ -23,7 +24,20 @@ def load(path: str | os.PathLike[str], context: str | os.PathLike[str] | None = 
     `context` says where a model's frozen encoder is, when it has moved or is at an address
     that only the file would supply.
     """
-    path = model_file(Path(path).expanduser())
+    return load_together([path], context)[0]
+
+
+def load_together(
+    paths: Sequence[str | os.PathLike[str]], context: str | os.PathLike[str] | None
+) -> list[Any]:
+    """`context` is for those of the models that have a frozen encoder."""
+    tasks = [_load(model_file(path), context) for path in paths]
+    if context is not None and not any(task.context for task in tasks):
+        raise InputError("a context was given, but this model was trained without an encoder")
+    return tasks
+
+
+def _load(path: Path, context: str | os.PathLike[str] | None) -> Any:
     try:
         if path.suffix == ".onnx":
             header, network = read_onnx(path)
@@ -42,7 +56,8 @@ def load(path: str | os.PathLike[str], context: str | os.PathLike[str] | None = 
     return task
 
 
-def model_file(path: Path) -> Path:
+def model_file(path: str | os.PathLike[str]) -> Path:
+    path = Path(path).expanduser()
     if (path / "saved_model.pb").is_file():
         raise InputError(
             f"{path}: a SavedModel, which keras.layers.TFSMLayer opens; wenda reads .h5, .keras "
@@ -65,8 +80,6 @@ def _without_network(header: dict[str, Any], context: str | os.PathLike[str] | N
         require_extra()
         task.transformer = PairTokenizer.from_json(header["transformer"])
     if config.context:
-        task.context = ContextStore.reopen(task.config.context, header["context"], context)
+        task.context = ContextStore.reopen(config.context, header["context"], context)
         task.config = task.config.replace(context=task.context.source)
-    elif context is not None:
-        raise InputError("a context was given, but this model was trained without an encoder")
     return task

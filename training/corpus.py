@@ -74,6 +74,7 @@ def read_corpus(
     if config.source_ratio and len(config.source_ratio) != files:
         raise InputError(
             f"source_ratio has {len(config.source_ratio)} values for {files} training files"
+            + " and unlabelled ones" * bool(extra)
         )
     examples: list[Any] = [example for part in parts for source in part for example in source]
     if synonyms is not None:

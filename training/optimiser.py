@@ -1,5 +1,6 @@
 """Adam, with a rate of its own for a pretrained transformer."""
 
+from collections.abc import Container
 from typing import Any
 
 import keras
@@ -31,8 +32,9 @@ class FusedAdam(keras.optimizers.Adam):
         )
 
 
-def make_optimiser(model: keras.Model, config: Config, steps: int) -> Any:
-    """`steps` is the length of the whole run."""
+def make_optimiser(model: keras.Model, config: Config, steps: int, loaded: Container[str]) -> Any:
+    """`steps` is the length of the whole run, and `loaded` names the layers that have
+    learned already."""
     kind = FusedAdam if keras.backend.backend() == "tensorflow" else keras.optimizers.Adam
 
     def adam(rate: Any, **options: Any) -> Any:
@@ -44,7 +46,7 @@ def make_optimiser(model: keras.Model, config: Config, steps: int) -> Any:
         return kind(rate, **options)
 
     new = adam(config.learning_rates[0])
-    layers = [layer for layer in model.layers if TRANSFORMER in layer.name]
+    layers = [layer for layer in model.layers if TRANSFORMER in layer.name and layer.name in loaded]
     pretrained = {id(weight) for layer in layers for weight in layer.trainable_weights}
     if not pretrained:
         return new

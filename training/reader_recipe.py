@@ -101,6 +101,12 @@ class ReaderRecipe(Recipe):
         task: Reader, training: list[ReadingExample], dev: list[ReadingExample]
     ) -> tuple[list[ReadingExample], list[ReadingExample]]:
         config, tokenizer = task.config, task.lexicon.tokenizer
+        # The question takes up to a quarter of the positions, and a word about two.
+        if task.transformer and config.window > (
+            room := max(8, task.transformer.sizes["positions"] * 3 // 8)
+        ):
+            log.info(f"windows are cut to {room} tokens, which the transformer has room for")
+            config = config.replace(window=room)
         answerable = [example for example in training if example.answers]
         spans = [answer_spans(example, config.use_offsets)[:1] for example in answerable]
         found = [

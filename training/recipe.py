@@ -17,6 +17,8 @@ Batch = tuple[dict[str, np.ndarray], Any]
 class Recipe(ABC):
     """One model's training data as arrays, computed once and drawn from each epoch."""
 
+    config: Any
+
     @abstractmethod
     def __init__(self, task: Any, examples: Sequence[Any], teacher: "Teacher | None") -> None: ...
 

@@ -12,7 +12,7 @@ import numpy as np
 from ..data.errors import InputError, log
 from ..data.files import read_dictionary
 from ..data.reading import ReadOptions
-from ..data.splits import assign_parts
+from ..data.splits import assign_parts, question_key
 from ..tasks.loading import load
 from .calibration import choose_threshold
 from .console import reporting
@@ -20,7 +20,7 @@ from .corpus import read_corpus
 from .device import set_backend_defaults
 from .fitting import RECIPES, Fitted, Job, fit, learned_weights
 from .run_folder import RunFolder
-from .start import configure, open_encoders, task_type, untrained, weights_to_tune
+from .start import configure, open_encoders, task_type, untrained, warn_of_unused, weights_to_tune
 from .teacher import Teacher
 from .vocabulary import VectorSource
 
@@ -81,14 +81,17 @@ def train(
     options = options or ReadOptions()
     set_backend_defaults()
     with reporting(verbose), RunFolder(out, resume, overwrite) as folder:
-        earlier = None if init is None else load(init, settings.get("context"))
+        moved = settings.get("context")
+        earlier = None if init is None else load(init, None if moved == "none" else moved)
         config = configure(model, preset, earlier, settings)
+        warn_of_unused(config, teacher, vectors, earlier)
         corpus = read_corpus(kind, train, dev, test, config, options, synonyms, unlabelled)
         tutor = None if teacher is None else Teacher(teacher, model)
         user_words = read_dictionary(dictionary, options.encoding)
         task, matrix = untrained(model, config, corpus, vectors, user_words, earlier)
         weights = open_encoders(task) if earlier is None else weights_to_tune(earlier, task, matrix)
         corpus.training, corpus.dev = RECIPES[model].adapt(task, corpus.training, corpus.dev)
+        labelled = corpus.training
         if tutor:
             if tutor.language != task.config.language:
                 raise InputError(
@@ -105,7 +108,7 @@ def train(
             folder.checkpoint(0), folder.model, callbacks, verbose,
         )  # fmt: skip
         members = []
-        for fitted in _fit_all(whole, folder, jobs):
+        for fitted in _fit_all(whole, labelled, folder, jobs):
             members.append(fitted)
             if 1 < len(members) < config.folds:
                 _assemble(task, matrix, members).save(folder.model)
@@ -124,14 +127,18 @@ def train(
         return task
 
 
-def _fit_all(whole: Job, folder: RunFolder, workers: int) -> Iterator[Fitted]:
-    """One fit, or one for each fold, which is that fit's dev data."""
+def _fit_all(whole: Job, labelled: list[Any], folder: RunFolder, workers: int) -> Iterator[Fitted]:
+    """One fit, or one for each fold, which is that fit's dev data. `labelled` are the first
+    training examples with their true labels, which a teacher's must not replace in dev data."""
     config = whole.task.config
     if config.folds == 1:
         return iter([fit(whole)])
     from joblib import Parallel, delayed
 
-    fold_of = assign_parts(whole.training, [1] * config.folds, config.seed)
+    parts = assign_parts(labelled, [1] * config.folds, config.seed)
+    part_of = dict(zip(map(question_key, labelled), parts, strict=True))
+    others = [part_of.get(question_key(e), -1) for e in whole.training[len(labelled) :]]
+    fold_of = np.append(parts, others)
 
     def job(fold: int) -> Job:
         task = copy.copy(whole.task)
@@ -141,7 +148,7 @@ def _fit_all(whole: Job, folder: RunFolder, workers: int) -> Iterator[Fitted]:
             task=task,
             training=list(compress(whole.training, fold_of != fold)),
             sources=whole.sources[fold_of != fold],
-            dev=list(compress(whole.training, fold_of == fold)),
+            dev=list(compress(labelled, parts == fold)),
             checkpoint=folder.checkpoint(fold),
             model_path=None if fold else whole.model_path,
         )

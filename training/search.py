@@ -48,8 +48,12 @@ def search(
     if keywords.get("init") is None:
         for point in points:  # a bad value shows now, not hours in
             configure(model, keywords.get("preset"), None, fixed | point)
-    if keywords.get("dev") is None and {"seed", "holdout"} & grid.keys():
-        raise InputError("varying seed or holdout changes the held-out questions; give dev data")
+    holds_out = keywords.get("dev") is None or fixed.get("reshuffle")
+    if "reshuffle" in grid or (holds_out and {"seed", "holdout"} & grid.keys()):
+        raise InputError(
+            "varying seed, holdout or reshuffle changes the held-out questions; give dev data, "
+            "without reshuffle"
+        )
     folders = {_folder(Path(out).expanduser(), point): point for point in points}
     trials = Parallel(jobs)(
         delayed(_try)(model, train, folder, point, keywords) for folder, point in folders.items()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data.records import RankingExample, ReadingExample
+from ..data.records import RankingExample, ReadingExample, Span
 from ..features.ragged import Rows, bounds_of, lengths_of, padded, ranges
 from ..models.config import Config
 from ..tasks.reader_inputs import Reading
@@ -23,8 +23,13 @@ def mixed_labels(
 
 def with_teachers_answer(example: ReadingExample, output: np.ndarray) -> ReadingExample:
     (places,) = np.nonzero(output[:, ANSWER])
-    answers = ["".join(example.passages)[places[0] : places[-1] + 1]] if len(places) else []
-    return replace(example, answers=tuple(answers))
+    if not len(places):
+        return replace(example, answers=())
+    bounds = bounds_of(lengths_of(example.passages))
+    passage = int(bounds.searchsorted(places[0], "right")) - 1
+    start, last = (places[[0, -1]] - bounds[passage]).tolist()
+    answer = example.passages[passage][start : last + 1]
+    return replace(example, answers=(answer,), located=(Span(passage, start, last + 1),))
 
 
 def by_token(reading: Reading, outputs: list[np.ndarray]) -> np.ndarray:

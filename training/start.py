@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..data.errors import InputError
+from ..data.errors import InputError, log
 from ..features.context import ContextStore
 from ..features.context.pretrained import Weights, read_pretrained
 from ..features.tokens import Tokenizer, detect_language
@@ -37,9 +37,23 @@ def configure(model: str, preset: str | None, earlier: Any, settings: dict[str, 
     fresh: dict[str, Any] = {"threshold": None, "folds": 1, "source_ratio": (), "reshuffle": False}
     fresh |= {"max_span": None} if model == "dgcnn" else {}
     config = earlier.config.replace(**fresh | settings)
+    if config.context:
+        config = config.replace(context=earlier.config.context)  # as `load` resolved it
+    for name in ("word_vectors", "context", "transformer", "transformer_layers"):
+        if getattr(config, name) != getattr(earlier.config, name):
+            raise InputError(f"{name} changes the network's shape, which --init cannot do")
     if config.folds > 1 and earlier.members > 1:
         raise InputError("--folds cannot start from a model that is an ensemble already")
     return config
+
+
+def warn_of_unused(config: Config, teacher: Any, vectors: VectorSource, earlier: Any) -> None:
+    for name in ("teacher_weight", "temperature", "teacher_mined") if teacher is None else ():
+        field = type(config).model_fields.get(name)
+        if field and earlier is None and getattr(config, name) != field.default:
+            log.warning(f"{name} has no effect without --teacher")
+    if vectors is not None and earlier and not config.word_vectors:
+        log.warning("--vectors has no effect: the --init model takes no word vectors")
 
 
 def untrained(
@@ -63,7 +77,9 @@ def untrained(
     if earlier is None:
         return TASKS[model](config, lexicon), vectors
     if config.word_vectors:
-        (known,) = earlier.model.get_layer("word_vectors").get_weights()
+        from ..models.wiring import WORD_VECTORS
+
+        (known,) = earlier.model.get_layer(WORD_VECTORS).get_weights()
         lexicon, vectors = extend_lexicon(earlier.lexicon, known, lexicon, vectors)
     else:
         lexicon = replace(earlier.lexicon, tokenizer=tokenizer)
@@ -75,7 +91,8 @@ def untrained(
 
 def open_encoders(task: Any) -> Weights:
     """Give a new task its encoders. Returns the transformer's pretrained weights."""
-    config, weights = task.config, {}
+    config = task.config
+    weights: Weights = {}
     if config.context:
         task.context = ContextStore.open(config.context)
         task.config = config.replace(context=task.context.source)
@@ -92,9 +109,6 @@ def weights_to_tune(earlier: Any, task: Any, vectors: np.ndarray) -> Weights:
     def shapes(model: "keras.Model") -> list[Any]:
         return [tuple(weight.shape) for weight in learned_weights(model)]
 
-    fixed = ("transformer", "transformer_layers")
-    if any(getattr(task.config, name) != getattr(earlier.config, name) for name in fixed) or shapes(
-        RECIPES[task.kind].build(task, vectors[:1])
-    ) != shapes(earlier.model):
+    if shapes(RECIPES[task.kind].build(task, vectors[:1])) != shapes(earlier.model):
         raise InputError("these settings change the network's shape, which --init cannot do")
     return {layer.name: layer.get_weights() for layer in learned_layers(earlier.model)}

@@ -40,6 +40,7 @@ class Supervisor(keras.callbacks.Callback):
     ) -> None:
         super().__init__()
         self.config, self.weights, self.path = config, weights, path
+        self._trainable = [weight for weight in weights if weight.trainable]
         self.metric, self.dev_score, self.on_best = metric, dev_score, on_best
         self.state = Checkpoint.load(path) if path.exists() else Checkpoint()
 
@@ -54,7 +55,7 @@ class Supervisor(keras.callbacks.Callback):
         layers = sorted(self.model.layers, key=lambda layer: layer.name)
         seeds = [v for layer in layers for v in layer.variables if "seed" in v.name]
         moments = sorted(self.model.optimizer.variables, key=lambda variable: variable.name)
-        return [*self.weights, *seeds, *moments]
+        return [*self._trainable, *seeds, *moments]
 
     def on_train_begin(self, logs: Any = None) -> None:
         if self.state.history:
@@ -69,7 +70,7 @@ class Supervisor(keras.callbacks.Callback):
             done = int(self.model.optimizer.iterations.numpy())
             # A shorter horizon at first lets the average forget the initial weights.
             horizon = max(min(self.config.average_steps, done / 4), _AVERAGE_EVERY)
-            current = values_of(self.weights)
+            current = values_of(self._trainable)
             averages = self.state.arrays.setdefault("average", current)
             for average, value in zip(averages, current, strict=True):
                 average += (value - average) * (_AVERAGE_EVERY / horizon)
@@ -77,15 +78,15 @@ class Supervisor(keras.callbacks.Callback):
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         state, optimizer = self.state, self.model.optimizer
         seconds = time.perf_counter() - self._began
-        trained = values_of(self.weights)
+        trained = values_of(self._trainable)
         self._check_finite(*trained)
-        assign(self.weights, state.arrays.get("average", trained))
+        assign(self._trainable, state.arrays.get("average", trained))
         logs[f"val_{self.metric}"] = score = self.dev_score()
         improved = all(score > earlier["dev"] for earlier in state.history)
         if improved:
             state.arrays["best"] = values_of(self.weights)
             self.on_best()
-        assign(self.weights, trained)
+        assign(self._trainable, trained)
         rate = self.config.learning_rates[state.stage]
         state.history.append(
             {"loss": float(logs["loss"]), "dev": score, "learning_rate": rate, "seconds": seconds}
@@ -102,7 +103,8 @@ class Supervisor(keras.callbacks.Callback):
         state.save(self.path)
         log.info(
             f"epoch {epoch + 1}: loss {logs['loss']:.4f}, dev {self.metric} {score:.4f}"
-            f"{' (best)' if improved else ''}, learning rate {rate:g}, {seconds:.1f} s"
+            f"{' (best)' if improved else ''}, {'peak ' * self.config.anneal}"
+            f"learning rate {rate:g}, {seconds:.1f} s"
         )
         if self.finished:
             self.model.stop_training = True

@@ -7,14 +7,13 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..data.errors import InputError, log
-from ..data.records import Example
 from ..features.context.disk_cache import DiskCache, key_of
+from ..features.context.downloads import FLAG
 from ..features.ragged import bounds_of, lengths_of, row_of_each
 from ..tasks.loading import load, model_file
 from ..tasks.reader import decode
@@ -26,7 +25,7 @@ _REPORT_SECONDS = 30
 
 class Teacher:
     def __init__(self, path: str | os.PathLike[str], kind: str) -> None:
-        self.path, self.kind = model_file(Path(path).expanduser()).absolute(), kind
+        self.path, self.kind = model_file(path).absolute(), kind
         if self.task.kind != kind:
             raise InputError(f"--teacher holds a {self.task.kind} model, not a {kind} model")
         self.language = self.task.config.language
@@ -36,13 +35,18 @@ class Teacher:
 
     @cached_property
     def task(self) -> Any:
-        return load(self.path)
+        try:
+            return load(self.path)
+        except InputError as error:
+            # On the command line, --context is the student's.
+            advice = "context= to wenda.load, and save the teacher anew"
+            raise InputError(f"teacher: {error}".replace(FLAG, advice)) from error.__cause__
 
     def __getstate__(self) -> dict[str, Any]:
         # Another process loads the model only if it meets an example that the cache lacks.
         return {name: value for name, value in vars(self).items() if name != "task"}
 
-    def outputs(self, examples: Sequence[Example]) -> list[np.ndarray]:
+    def outputs(self, examples: Sequence[Any]) -> list[np.ndarray]:
         """For each example, a ranker's logits `(candidates, 1)`. From a reader, `(characters, 3)`
         over the passages end to end: the chance that the answer starts at each, that it ends
         there, and whether the best answer covers it."""
@@ -51,10 +55,7 @@ class Teacher:
         with closing(DiskCache(self.fingerprint, (1, 1 if ranks else 3), True, "teacher")) as cache:
             for chunk in in_chunks(examples):
                 keys = [key_of([json.dumps([e.question, *e.texts])]) for e in chunk]
-                found = cache.find(keys)
-                new = {key: e for key, e in zip(keys, chunk, strict=True) if key not in found}
-                fresh = dict(zip(new, self._run(list(new.values())), strict=True))
-                cache.add({key: array for key, array in fresh.items() if len(array)})
+                found, fresh = cache.fetch(dict(zip(keys, chunk, strict=True)), self._run)
                 mapped = cache.mapped()[:, 0] if found else np.empty(0)
                 for key, example in zip(keys, chunk, strict=True):
                     size = len(example.texts) if ranks else sum(map(len, example.texts))
@@ -63,8 +64,6 @@ class Teacher:
         return outputs
 
     def _run(self, examples: list[Any]) -> list[np.ndarray]:
-        if not examples:
-            return []
         prepared = self.task.prepare(examples)
         if self.kind == "dampm":
             flat, bounds = self.task.scores(prepared)[:, None], prepared.bounds

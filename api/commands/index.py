@@ -65,8 +65,8 @@ def open_model(arguments: argparse.Namespace) -> Any:
         return wenda.load(arguments.model, arguments.context)
     from wenda.retrieval.document_qa import DocumentQA
     from wenda.retrieval.index import Index
+    from wenda.tasks.loading import load_together
 
     index = Index(arguments.index)  # before the models, which are slow to load
-    model = wenda.load(arguments.model, None if arguments.ranker else arguments.context)
-    ranker = wenda.load(arguments.ranker, arguments.context) if arguments.ranker else None
-    return DocumentQA(index, model, ranker, **settings)
+    paths = [arguments.model, *filter(None, [arguments.ranker])]
+    return DocumentQA(index, *load_together(paths, arguments.context), **settings)

@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
     examples = list(task.examples(arguments.file, options, labelled=True))
     before = task.evaluate(examples)
     settings = tune(task, examples)
-    path = Path(arguments.out or arguments.model)
+    path = Path(arguments.out or arguments.model).expanduser()
     task.save(path / "model.h5" if path.is_dir() else path)
     print(metrics_line(settings))
     print("before:", metrics_line(before))

@@ -8,8 +8,9 @@ import hashlib
 import mmap
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -85,6 +86,15 @@ class DiskCache:
                 os.fsync(self._file.fileno())
                 return starts
         return {}
+
+    def fetch(
+        self, wanted: Mapping[bytes, Any], compute: Callable[[list[Any]], list[np.ndarray]]
+    ) -> tuple[dict[bytes, int], dict[bytes, np.ndarray]]:
+        """Computes and adds what is missing. Returns `find`'s result, and the new arrays."""
+        found = self.find(list(wanted))
+        new = {key: item for key, item in wanted.items() if key not in found}
+        fresh = dict(zip(new, compute(list(new.values())) if new else [], strict=True))
+        return found | self.add({key: x for key, x in fresh.items() if len(x)}), fresh
 
     def mapped(self) -> np.ndarray:
         """All vectors, `(tokens, layers, width)`. The array outlives `close`."""

@@ -11,9 +11,11 @@ from pathlib import Path
 from ...data.cache import cache_folder
 from ...data.errors import InputError, log
 from .elmo import Elmo, import_hub
-from .transformer import FILE_PATTERNS, Transformer, read_config, require_extra
+from .hf_folder import FILE_PATTERNS, read_config, require_extra
+from .transformer import Transformer
 
 TIMEOUT_SECONDS = 10
+FLAG = "context= or --context"
 
 
 def download_module(url: str) -> Path:
@@ -83,5 +85,5 @@ def first_line(error: Exception) -> str:
 def _unreachable(address: str, error: Exception) -> InputError:
     return InputError(
         f"cannot fetch the encoder {address} ({first_line(error)}); check the name and the "
-        "network, or download it elsewhere and give its folder as context= or --context"
+        f"network, or download it elsewhere and give its folder as {FLAG}"
     )

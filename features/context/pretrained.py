@@ -6,20 +6,28 @@ from typing import Any
 import numpy as np
 
 from ...data.errors import InputError
+from .downloads import FLAG
+from .hf_folder import load_backbone, weight_files
 from .pairs import PairTokenizer
 from .sources import blaming, find, source_name
 from .subwords import Subwords
-from .transformer import Transformer, load_backbone, weight_files
+from .transformer import Transformer
 
 Weights = dict[str, list[np.ndarray]]  # by the name of the layer
+_ELMO = "ELMo cannot read two texts together; give it as --context"
 
 
 def read_pretrained(source: str, blocks: int | None) -> tuple[PairTokenizer, Weights]:
     """The lowest `blocks` of a transformer, or all, with a cross-encoder's scoring head."""
-    copy = find(source_name(source))
+    if source == "elmo" or source.startswith(("http://", "https://")):
+        raise InputError(_ELMO)
+    try:
+        copy = find(source_name(source))
+    except InputError as error:
+        raise InputError(str(error).replace(FLAG, "--transformer")) from error.__cause__
     with blaming(source):
         if copy.kind is not Transformer:
-            raise InputError("ELMo cannot read two texts together; give it as --context")
+            raise InputError(_ELMO)
         backbone = load_backbone(copy.folder)
         kept = backbone.transformer_layers[:blocks]
         sizes = {
@@ -40,17 +48,20 @@ def read_pretrained(source: str, blocks: int | None) -> tuple[PairTokenizer, Wei
 def _tables(backbone: Any) -> list[np.ndarray]:
     """Segments, positions and subwords. Only BERT has segments; the others start from zeros."""
     if hasattr(backbone, "segment_embedding"):
-        layers = backbone.segment_embedding, backbone.position_embedding, backbone.token_embedding
-        return [layer.get_weights()[0] for layer in layers]
-    layers = backbone.embeddings.position_embedding, backbone.embeddings.token_embedding
-    segments = np.zeros((2, backbone.hidden_dim), np.float32)
-    return [segments, *(layer.get_weights()[0] for layer in layers)]
+        holder, (segments,) = backbone, backbone.segment_embedding.get_weights()
+    else:
+        holder, segments = backbone.embeddings, np.zeros((2, backbone.hidden_dim), np.float32)
+    return [
+        segments,
+        *holder.position_embedding.get_weights(),
+        *holder.token_embedding.get_weights(),
+    ]
 
 
 def _scoring_head(backbone: Any, folder: Path) -> Weights:
     from safetensors import safe_open
 
-    head = {}
+    head: dict[str, np.ndarray] = {}
     for path in weight_files(folder):
         with safe_open(path, "numpy") as file:
             names = {"classifier.weight", "classifier.bias"}.intersection(file.keys())

@@ -13,7 +13,7 @@ from typing import Protocol
 import numpy as np
 
 from ...data.errors import InputError
-from .downloads import download_module, download_transformer, first_line
+from .downloads import FLAG, download_module, download_transformer, first_line
 from .elmo import Elmo
 from .transformer import Transformer
 
@@ -77,7 +77,9 @@ def find(source: str, revision: str | None = None) -> Copy:
         folder, revision = Path(source), None
     with blaming(source):
         if not folder.is_dir():
-            raise InputError(f"no such folder; give context= or --context one of {_CHOICES}")
+            raise InputError(
+                f"no such folder; give {FLAG} a folder, or a name such as hf://ORG/NAME"
+            )
         if (folder / "saved_model.pb").is_file():
             return Copy(source, revision, folder, Elmo, _fingerprint(Elmo.files(folder)))
         if (folder / "config.json").is_file():

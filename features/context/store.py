@@ -73,10 +73,7 @@ class ContextStore:
                 words = [written_words(texts[row], tokens, row) for row in rows]
                 keys = list(map(key_of, words))
                 # Looked up chunk by chunk, so that runs side by side use each other's work.
-                found = cache.find(keys)
-                new = {key: text for key, text in zip(keys, words, strict=True) if key not in found}
-                fresh = dict(zip(new, self._run(list(new.values())), strict=True))
-                found |= cache.add(fresh)
+                found, fresh = cache.fetch(dict(zip(keys, words, strict=True)), self._run)
                 for row, key in zip(rows, keys, strict=True):
                     if key in found:
                         starts[row] = found[key]
@@ -89,8 +86,6 @@ class ContextStore:
         return ContextRows(vectors, self.shape)
 
     def _run(self, texts: list[list[str]]) -> list[np.ndarray]:
-        if not texts:
-            return []
         with self._lock:
             if self._encoder is None:
                 copy = self._copy

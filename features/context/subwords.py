@@ -51,7 +51,7 @@ class Subwords:
 
     def size(self, subword: int) -> int:
         """How many characters of a Latin word it stands for."""
-        return len(self._tokenizer.id_to_token(subword).lstrip("#▁"))
+        return len((self._tokenizer.id_to_token(subword) or "").lstrip("#▁"))
 
     def _special(self, *spellings: str) -> int:
         for index in map(self._tokenizer.token_to_id, spellings):

@@ -125,7 +125,7 @@ def outputs(task, examples):
 
 
 def assert_plain_graph_agrees(task, model):
-    example = EXAMPLES[task.kind][0]
+    example = type(EXAMPLES[task.kind][0])("白云山多高?", ["the cat sat", "白云山高382米", "a"])
     plain = model.predict(task.inputs(example.question, example.texts), batch_size=2, verbose=0)
     found = plain["score"] if task.kind == "dampm" else plain["start"][plain["start"] > 0]
     assert_allclose(found, outputs(task, [example]), atol=1e-5)

@@ -40,6 +40,8 @@ def test_a_reader_gets_the_teachers_answer_only_where_it_has_no_label(reader, re
     taught = ReaderRecipe.taught(reader, Teacher(reader_run, "dgcnn"), examples)
     assert taught[0] == READING[0] and taught[1].answers == ()
     assert [e.answers for e in taught[2:]] == [(r[0].text,) for _, r in reader.predict(unlabelled)]
+    assert all(e.passages[p][a:b] == e.answers[0] for e in taught[2:] for p, a, b in e.located)
+    assert all(e.located for e in taught[2:])
 
 
 @pytest.mark.parametrize("dictionary", ["", "白云山高"])
@@ -106,6 +108,22 @@ def test_held_out_questions_never_reach_the_student(train_small, reader_run, mon
         )
     assert [e.question for e in seen] == [e.question for e in READING[:5] + READING[10:12]]
     assert [e.labelled for e in seen] == [True] * 5 + [False] * 2
+
+
+def test_folds_are_scored_on_true_labels(train_small, ranker_run, monkeypatch):
+    jobs = []
+
+    def spy(job):
+        jobs.append(job)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("wenda.training.run.fit", spy)
+    run = {"dev": RANKING[:3], "teacher": ranker_run, "unlabelled": RANKING[3:20], "folds": 2}
+    with pytest.raises(KeyboardInterrupt):
+        train_small("dampm", RANKING[3:13], **run)
+    assert jobs[0].dev and set(jobs[0].dev) < set(RANKING[3:13])
+    trained = {example.question for example in jobs[0].training}
+    assert trained == {e.question for e in RANKING[3:20]} - {e.question for e in jobs[0].dev}
 
 
 def test_a_teacher_that_does_not_fit_is_refused(train_small, ranker_run, reader_run):

@@ -17,7 +17,8 @@ from wenda.features.vocabulary import UNKNOWN, Vocabulary
 from wenda.tasks.marks import MARK
 from wenda.training.augmentation import blank_words, drop_marks, repeat_and_crop
 from wenda.training.corpus import read_corpus
-from wenda.training.fitting import RECIPES, _questions
+from wenda.training.feeding import draw_questions
+from wenda.training.fitting import RECIPES
 from wenda.training.mining import with_retrieved_passages
 
 READING = wenda.read_examples(wenda.sample_path("reading"), "reading")
@@ -170,8 +171,8 @@ def test_an_faq_gets_mined_negatives():
 
 def test_sources_mix_by_their_ratio():
     config = SimpleNamespace(source_ratio=(2, 1))
-    job = SimpleNamespace(task=SimpleNamespace(config=config), sources=np.repeat([0, 1], [10, 80]))
-    assert np.bincount(job.sources[_questions(job, rng())]).tolist() == [60, 30]
+    sources = np.repeat([0, 1], [10, 80])
+    assert np.bincount(sources[draw_questions(config, sources, rng())]).tolist() == [60, 30]
 
 
 def test_reshuffling_pools_training_and_dev_and_overlap_is_reported(caplog):

@@ -8,7 +8,7 @@ from gensim.models import KeyedVectors
 
 import wenda
 from wenda.training.calibration import choose_threshold, decoding_scores
-from wenda.training.fitting import _as_dataset
+from wenda.training.feeding import _as_dataset
 from wenda.training.optimiser import FusedAdam
 from wenda.training.run_folder import RunFolder
 
