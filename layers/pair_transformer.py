@@ -4,19 +4,14 @@ import keras
 from keras import ops
 
 from .common import Shape, Tensor, check_positive_integer
+from .transformer_block import EPSILON, TransformerBlock
 
 SIZES = ("subwords", "positions", "width", "blocks", "heads", "inner_width")
-_EPSILON = 1e-12
-
-
-def _gelu(x: Tensor) -> Tensor:
-    """TensorFlow's own uses erfc, which ONNX lacks."""
-    return x * (ops.erf(x / 2**0.5) + 1) * 0.5
 
 
 @keras.saving.register_keras_serializable(package="wenda")
 class PairTransformer(keras.layers.Layer):
-    """A BERT encoder on keras-hub's blocks, for rows that hold one or several pairs of texts.
+    """A BERT encoder for rows that hold one or several pairs of texts.
 
     A pair begins wherever the position is 0, and attends to itself alone. Zeros are therefore
     padding. The subword table is frozen, so that words that training lacks stay in step.
@@ -55,24 +50,17 @@ class PairTransformer(keras.layers.Layer):
         self.dropout = dropout
 
     def build(self, input_shape: Shape) -> None:
-        from keras_hub.layers import TransformerEncoder  # an extra, and slow to import
-
         sizes, width = self.sizes, self.sizes["width"]
         rows = {"segments": 2, "positions": sizes["positions"], "subwords": sizes["subwords"]}
         self.segments, self.positions, self.subwords = (
             self.add_weight((count, width), "zeros", trainable=name != "subwords", name=name)
             for name, count in rows.items()
         )
-        self.normalise = keras.layers.LayerNormalization(epsilon=_EPSILON, name="normalise")
+        self.normalise = keras.layers.LayerNormalization(epsilon=EPSILON, name="normalise")
         self.drop = keras.layers.Dropout(self.dropout, name="dropout")
         self.blocks = [
-            TransformerEncoder(
-                sizes["inner_width"],
-                sizes["heads"],
-                self.dropout,
-                _gelu,
-                _EPSILON,
-                name=f"block{number + 1}",
+            TransformerBlock(
+                width, sizes["heads"], sizes["inner_width"], self.dropout, name=f"block{number + 1}"
             )
             for number in range(sizes["blocks"])
         ]
@@ -90,9 +78,10 @@ class PairTransformer(keras.layers.Layer):
         training = training and self.trainable
         states = self.drop(self.normalise(states), training=training)
         pairs = ops.cumsum(ops.cast(ops.equal(positions, 0), "int32"), axis=1)
-        together = ops.equal(pairs[:, :, None], pairs[:, None, :])  # (batch, time, time)
+        apart = ops.not_equal(pairs[:, None, :, None], pairs[:, None, None, :])
+        bias = ops.cast(apart, states.dtype) * -1e4  # (batch, 1, time, time)
         for block in self.blocks:
-            states = block(states, attention_mask=together, training=training)
+            states = block(states, bias, training=training)
         return states
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:

@@ -77,7 +77,7 @@ def _without_network(header: dict[str, Any], context: str | os.PathLike[str] | N
     config: Any = kind.config_type.checked(header["config"])
     task = kind(config, Lexicon.from_json(header["lexicon"], config.language), header["members"])
     if config.transformer:
-        require_extra()
+        require_extra("tokenizers")
         task.transformer = PairTokenizer.from_json(header["transformer"])
     if config.context:
         task.context = ContextStore.reopen(config.context, header["context"], context)

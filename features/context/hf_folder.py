@@ -65,8 +65,10 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
-def require_extra() -> None:
-    if not all(map(find_spec, ("huggingface_hub", "keras_hub", "safetensors", "tokenizers"))):
+def require_extra(*packages: str) -> None:
+    if not all(
+        map(find_spec, packages or ("huggingface_hub", "keras_hub", "safetensors", "tokenizers"))
+    ):
         raise InputError(
             "a transformer needs the extra wenda[transformers]; in wenda's folder, run: "
             'pip install ".[transformers]"'

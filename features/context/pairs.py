@@ -14,6 +14,7 @@ from .subwords import Subwords, written_words
 
 MOST_SUBWORDS = 8  # of one word
 _LONGEST_RUN = 32  # tokens
+_ATTENTION_BREAK_EVEN = 800  # about the row length at which attention is half of the time
 _FRAME = 3  # [CLS] question [SEP] text [SEP]
 
 
@@ -131,11 +132,24 @@ def _continues_run(tokens: Tokens) -> np.ndarray:
 
 
 def _pack(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A row and a start for each size, so that rows are short, and about equally full."""
-    rows, starts = np.empty_like(sizes), np.empty_like(sizes)
-    count = max(1, sizes.sum() // sizes.max())
+    """A row and a start for each size: the cheapest of a few layouts."""
+
+    def cost(layout: tuple[np.ndarray, np.ndarray]) -> float:
+        rows, starts = layout
+        width = (starts + sizes).max()
+        return (rows.max() + 1) * width * (width + _ATTENTION_BREAK_EVEN)
+
+    most = sizes.sum() / sizes.max()
+    counts = {-(-len(sizes) // each) for each in (1, 2, 3)}
+    counts |= {max(1, round(most / longer)) for longer in (1, 1.25, 1.5, 2)}
+    return min((_spread(sizes, count) for count in sorted(counts)), key=cost)
+
+
+def _spread(sizes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Largest first, each into the emptiest of `count` rows."""
+    rows, starts, listed = np.empty_like(sizes), np.empty_like(sizes), sizes.tolist()
     emptiest = [(0, row) for row in range(count)]
-    for pair in np.argsort(-sizes, kind="stable"):
-        starts[pair], rows[pair] = emptiest[0]
-        heapq.heapreplace(emptiest, (starts[pair] + sizes[pair], rows[pair]))
+    for pair in np.argsort(-sizes, kind="stable").tolist():
+        starts[pair], rows[pair] = start, row = emptiest[0]
+        heapq.heapreplace(emptiest, (start + listed[pair], row))
     return rows, starts

@@ -39,10 +39,18 @@ def read_pretrained(source: str, blocks: int | None) -> tuple[PairTokenizer, Wei
             "inner_width": backbone.intermediate_dim,
         }
         own = [*_tables(backbone), *backbone.embeddings_layer_norm.get_weights()]
-        weights = {"transformer": own + [x for block in kept for x in block.get_weights()]}
+        weights = {"transformer": own + [x for block in kept for x in _flat_heads(block)]}
         if len(kept) == backbone.num_layers:
             weights |= _scoring_head(backbone, copy.folder)
         return PairTokenizer(Subwords.read(copy.folder), sizes), weights
+
+
+def _flat_heads(block: Any) -> list[np.ndarray]:
+    """keras-hub gives the attention heads an axis of their own."""
+    arrays = block.get_weights()
+    width = len(arrays[-1])
+    attention = [x.reshape(width, -1) if x.size > width else x.ravel() for x in arrays[:8]]
+    return attention + arrays[8:]
 
 
 def _tables(backbone: Any) -> list[np.ndarray]:

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 from safetensors.numpy import load_file, save_file
 
 import wenda
+from wenda.features.context.pairs import _pack
 from wenda.features.context.pretrained import read_pretrained
 from wenda.features.ragged import Rows
 from wenda.features.tokens import Tokenizer
@@ -85,6 +86,13 @@ def test_packing_changes_no_pair_and_keeps_within_the_limit(pretrained, pairs):
         tokens = slice(*sides[1].bounds[pair : pair + 2])
         moved = np.where(plain.texts[tokens] > 0, plain.texts[tokens] + first - 1, 0)
         assert np.array_equal(packed.texts[tokens, :2], moved)
+
+
+@pytest.mark.parametrize(("shortest", "longest"), [(40, 44), (15, 90), (50, 250)])
+def test_packed_rows_are_well_filled(shortest, longest):
+    sizes = np.random.default_rng(0).integers(shortest, longest, 41)
+    rows, starts = _pack(sizes)
+    assert sizes.sum() > 0.85 * (rows.max() + 1) * (starts + sizes).max()
 
 
 def test_pairs_in_one_row_each_get_berts_own_states(folder, pretrained):
