@@ -1,16 +1,13 @@
 """The default ranker on WikiQA and TrecQA, with and without a frozen contextual encoder."""
 
 from itertools import product
+from typing import Any
 
 from runs import MINILM, RANKING_SETS, parser, scored_on_test, slug, spread, trained, write_table
 
-# Short runs, sized by the first seed's dev curve. The costlier ones have a narrower projection.
-NARROW = {"projection_width": 128}
-SETTINGS: dict[tuple[str, str | None], dict[str, int]] = {
-    ("WikiQA", None): {"epochs": 3},
-    ("WikiQA", MINILM): {"epochs": 3} | NARROW,
-    ("TrecQA", None): {"epochs": 4} | NARROW,
-    ("TrecQA", MINILM): {"epochs": 3} | NARROW,
+SETTINGS: dict[str | None, dict[str, Any]] = {
+    None: {"epochs": 3, "anneal": True},
+    MINILM: {"epochs": 3, "projection_width": 128, "pooling": "final", "word_dropout": 0},
 }
 VARIANTS = {"Word vectors only": None, "With frozen MiniLM": MINILM}
 
@@ -21,7 +18,7 @@ def main() -> None:
     for (name, files), (variant, context) in product(RANKING_SETS.items(), VARIANTS.items()):
         train, dev, test = (arguments.data / file for file in files)
         folders = {s: arguments.out / slug(f"ranker {name} {variant} {s}") for s in arguments.seeds}
-        settings = {"dev": dev, "context": context} | SETTINGS[name, context]
+        settings = {"dev": dev, "context": context} | SETTINGS[context]
         on_dev = [
             trained(folder, "dampm", train, arguments.vectors, seed=seed, **settings)["dev"]
             for seed, folder in folders.items()

@@ -36,11 +36,14 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return shared
 
 
-def trained(folder: Path, model: str, train: Any, vectors: str, **keywords: Any) -> dict[str, Any]:
+def trained(
+    folder: Path, model: str, train: Any, vectors: str | None, **keywords: Any
+) -> dict[str, Any]:
     """The run's metrics. It trains only as far as it has not yet."""
     if not (folder / "metrics.json").exists():
         print(f"training {folder}", flush=True)
-        wenda.train(model, train, out=folder, vectors=_vectors(vectors), resume=True, **keywords)
+        loaded = _vectors(vectors) if vectors else None
+        wenda.train(model, train, out=folder, vectors=loaded, resume=True, **keywords)
     return json.loads((folder / "metrics.json").read_bytes())
 
 
@@ -50,8 +53,8 @@ def remembered(path: Path, measure: Callable[[], Any]) -> Any:
     return json.loads(path.read_bytes())
 
 
-def scored_on_test(folder: Path, test: Path) -> dict[str, Any]:
-    return remembered(folder / "test.json", lambda: wenda.load(folder).evaluate(test))
+def scored_on_test(folder: Path, test: Path, record: str = "test.json") -> dict[str, Any]:
+    return remembered(folder / record, lambda: wenda.load(folder).evaluate(test))
 
 
 def slug(name: str) -> str:

@@ -10,6 +10,7 @@ from .multi_perspective_match import MultiPerspectiveMatch
 from .pair_transformer import PairTransformer
 from .passage_input_block import PassageInputBlock
 from .position_probability import PositionProbability
+from .positive_max_pool import PositiveMaxPool
 from .take import Take
 from .token_mask import TokenMask
 from .trait_embedding import TraitEmbedding
@@ -24,6 +25,7 @@ __all__ = [
     "PairTransformer",
     "PassageInputBlock",
     "PositionProbability",
+    "PositiveMaxPool",
     "Take",
     "TokenMask",
     "TraitEmbedding",

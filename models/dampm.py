@@ -11,15 +11,20 @@ from keras.layers import (
     Concatenate,
     Dense,
     Dropout,
-    GlobalMaxPooling1D,
     LayerNormalization,
     Multiply,
-    ReLU,
     Reshape,
 )
 
 from ..features.overlap import OVERLAP_COUNT
-from ..layers import DynamicClipAttention, LayerMix, MultiPerspectiveMatch, Take, TokenMask
+from ..layers import (
+    DynamicClipAttention,
+    LayerMix,
+    MultiPerspectiveMatch,
+    PositiveMaxPool,
+    Take,
+    TokenMask,
+)
 from ..layers.common import Tensor
 from .dampm_config import DAMPMConfig
 from .encoders import TRANSFORMER, Encoders
@@ -108,11 +113,12 @@ class _DAMPM:
             states, mask=self.masks
         )
         described = list(map(self.describe, SIDES, matches))
-        finals = self.bilstm("aggregator", described, config.pooling != "final")
-        if config.pooling != "final":
-            finals = list(map(self.maximum, SIDES, finals))
-        if config.pooling == "skip":
-            own = list(map(self.maximum, ("q", "c"), states))
+        finals = self.bilstm("aggregator", described, config.pooling == "max")
+        if config.pooling == "max":
+            # The matches are cosines only; the encoder's states also say what kind of text it is.
+            finals, own = (
+                list(map(layer("maximum", PositiveMaxPool), x)) for x in (finals, states)
+            )
             finals += [*own, layer("pooled_product", Multiply)(own)]
         summary = self.drop("summary", layer("summary", Concatenate)(finals))
         hidden = layer("hidden", Dense, config.units, "tanh")(summary)
@@ -123,11 +129,6 @@ class _DAMPM:
             own = layer(f"{TRANSFORMER}_logit", Dense, 1)(pooler(self.transformed("pair")))
             logit = layer("both_logits", Add)([logit, layer("pair_logit", Reshape, (1,))(own)])
         return {"score": layer("score", Reshape, ())(logit)}
-
-    def maximum(self, side: str, states: Tensor) -> Tensor:
-        # Padding's states are 0, which after a ReLU changes no maximum.
-        positive = self.layer(f"{side}_positive", ReLU)(states)
-        return self.layer(f"{side}_maximum", GlobalMaxPooling1D)(positive)
 
     def embed(self, side: str) -> Tensor:
         layer, width = self.layer, self.config.projection_width

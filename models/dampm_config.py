@@ -7,7 +7,8 @@ from .config import CHINESE_BERT, FINE_TUNING, Config, setting
 
 Strategy = Literal["full", "attentive", "max_attentive"]
 
-PAPER = {
+PLAIN_SUMMARY = {"pooling": "final", "word_dropout": 0.0}
+PAPER = PLAIN_SUMMARY | {
     "context": "elmo",
     "overlap": False,
     "loss": "listwise",
@@ -20,7 +21,9 @@ class DAMPMConfig(Config):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "default": {},
         "paper": PAPER,
-        "accurate": FINE_TUNING | {"epochs": 2, "projection_width": 128, "transformer_rate": 3e-5},
+        "accurate": FINE_TUNING
+        | PLAIN_SUMMARY
+        | {"epochs": 2, "projection_width": 128, "transformer_rate": 3e-5},
         "wikiqa-k-max": PAPER | {"clip": "k_max", "k_question": 5, "k_answer": 10},
         "wikiqa-k-threshold": PAPER,
         "trecqa-k-max": PAPER | TRECQA_LISTS | {"clip": "k_max", "k_question": 3, "k_answer": 16},
@@ -41,8 +44,10 @@ class DAMPMConfig(Config):
     strategies: tuple[Strategy, ...] = setting(
         ("full", "attentive", "max_attentive"), "matching strategies", min_length=1
     )
-    pooling: Literal["final", "max", "skip"] = setting("final", "what sums up the aggregating LSTM")
-    word_dropout: float = setting(0.0, "augmentation: share of words blanked", ge=0, lt=1)
+    pooling: Literal["final", "max"] = setting(
+        "max", "score the last LSTM's final states, or the maxima of both LSTMs"
+    )
+    word_dropout: float = setting(0.1, "augmentation: share of word vectors blanked", ge=0, lt=1)
 
     loss: Literal["listwise", "pointwise", "both"] = setting("both", "training objective")
     list_size: int = setting(15, "candidates drawn for a question each epoch", ge=2)

@@ -43,7 +43,14 @@ class DGCNNConfig(Config):
         "default": {},
         "paper": PAPER,
         "accurate": FINE_TUNING
-        | {"epochs": 2, "word_dropout": 0.0, "crop_rate": 0.0, "batch_tokens": 1024},
+        | {
+            "epochs": 2,
+            "transformer_layers": 6,
+            "transformer_rate": 1e-4,
+            "word_dropout": 0.0,
+            "crop_rate": 0.0,
+            "batch_tokens": 1024,
+        },
     }
     transformers: ClassVar[Mapping[str, str]] = {
         "en": "hf://distilbert/distilbert-base-cased-distilled-squad",

@@ -39,6 +39,8 @@ def header_from_text(text: str | bytes, path: Path) -> Header:
             f"{path}: model format {header['format_version']} is newer than this wenda reads "
             f"({FORMAT_VERSION}); upgrade wenda"
         )
+    if header["format_version"] == 1 and header["kind"] == "dampm":
+        header["config"] |= {"pooling": "final", "word_dropout": 0.0}  # all that there was
     return header
 
 
