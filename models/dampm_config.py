@@ -23,7 +23,7 @@ class DAMPMConfig(Config):
         "paper": PAPER,
         "accurate": FINE_TUNING
         | PLAIN_SUMMARY
-        | {"epochs": 2, "projection_width": 128, "transformer_rate": 3e-5},
+        | {"epochs": 2, "projection_width": 128, "transformer_layers": 6, "transformer_rate": 3e-5},
         "wikiqa-k-max": PAPER | {"clip": "k_max", "k_question": 5, "k_answer": 10},
         "wikiqa-k-threshold": PAPER,
         "trecqa-k-max": PAPER | TRECQA_LISTS | {"clip": "k_max", "k_question": 3, "k_answer": 16},

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..data.errors import InputError, log
 from ..data.records import RankingExample
-from ..features.ragged import lengths_of, padded
+from ..features.ragged import bounds_of, lengths_of, padded
 from ..tasks.ranker import Ranker
 from .augmentation import blank_words
 from .mining import similar_candidates, with_negatives
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import keras
 
 _BATCHES_SORTED_TOGETHER = 16
+_BATCH_SUBWORDS = 4096  # keeps six layers of BERT within a 6 GB card
 
 
 class RankerRecipe(Recipe):
@@ -37,6 +38,7 @@ class RankerRecipe(Recipe):
         self.labels = (labels / labels.max()).astype(np.float32)
         lengths = self.ranking.texts.lengths[self.ranking.candidates]
         self.lengths = lengths.clip(max=self.config.max_training_tokens)
+        self.subwords = self._subwords_of_pairs() if task.transformer else None
         log.info(
             f"training on {usable.sum():,} questions; {np.count_nonzero(~usable):,} have no better "
             f"and worse candidate, and {np.count_nonzero(lengths > self.lengths):,} candidates "
@@ -121,7 +123,7 @@ class RankerRecipe(Recipe):
         pool = np.arange(len(lists)) // (self.config.batch_lists * _BATCHES_SORTED_TOGETHER)
         groups = np.array_split(np.lexsort((longest, pool)), steps)
         for group in filter(len, (groups[index] for index in rng.permutation(steps))):
-            chosen = [lists[index] for index in group]
+            chosen = self._within_memory([lists[index] for index in group])
             pairs, sizes = np.concatenate(chosen), lengths_of(chosen)
             inputs = self.ranking.batch(pairs, longest=self.config.max_training_tokens)
             if self.config.word_dropout:
@@ -130,6 +132,22 @@ class RankerRecipe(Recipe):
                     inputs[name] = blanked * (inputs[name] > 0)
             inputs["slots"] = padded(np.arange(1, len(pairs) + 1, dtype=np.int32), sizes)
             yield inputs, padded(self.labels[pairs], sizes, fill=-1)
+
+    def _subwords_of_pairs(self) -> np.ndarray:
+        ranking, texts = self.ranking, self.ranking.texts
+        before = bounds_of(np.count_nonzero(texts.columns["subwords"], axis=1))
+        starts = texts.bounds[ranking.candidates]
+        questions = np.diff(before[texts.bounds])[ranking.questions]
+        return questions + before[starts + self.lengths] - before[starts]
+
+    def _within_memory(self, lists: list[np.ndarray]) -> list[np.ndarray]:
+        """Under a transformer, lists of long candidates lose their last ones, which are wrong."""
+        while self.subwords is not None and max(map(len, lists)) > 2:
+            if self.subwords[np.concatenate(lists)].sum() <= _BATCH_SUBWORDS:
+                break
+            longest = max(map(len, lists))
+            lists = [pairs[: longest - 1] for pairs in lists]
+        return lists
 
     def _draw(self, index: int, rng: np.random.Generator) -> np.ndarray:
         pairs = np.arange(*self.ranking.bounds[index : index + 2])

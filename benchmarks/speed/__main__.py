@@ -41,6 +41,14 @@ def main() -> None:
         metavar="ROW",
         help=f"by default {' '.join(targets.ROWS)}; 'scale' and 'calls' are two more tables",
     )
+    parser.add_argument(
+        "--model",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("KIND", "FILE"),
+        help="another dgcnn or dampm to time",
+    )
     parser.add_argument("--repeats", type=int, default=1, help="passes; their median counts")
     parser.add_argument("--share", type=float, default=1, help="of each size, for a quick trial")
     arguments = parser.parse_args()
@@ -57,6 +65,7 @@ def main() -> None:
             arguments.peers,
             arguments.repeats,
             arguments.share,
+            arguments.model,
         )
         for table in TABLES:
             measures = [

@@ -40,6 +40,7 @@ class Bench:
     peers: str | None
     repeats: int
     share: float
+    others: list[tuple[str, str]]  # more models to time: their kind and file
     _done: dict[str, Result] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -62,7 +63,10 @@ class Bench:
         pairs = self.work / f"{name}.json"
         step = round(every / self.share)
         self.job("write_pairs", kind=kind, source=self.file(kind, "test"), every=step, out=pairs)
-        return run(self.peers, Path(__file__).with_name("peers.py"), name, pairs)
+        if name not in self._done:
+            script = Path(__file__).with_name("peers.py")
+            self._done[name] = run(self.peers, script, name, pairs, self.repeats)
+        return self._done[name]
 
     def training(self, kind: str, preset: str) -> Result:
         files = {role: self.file(kind, role) for role in ("train", "dev", "vectors")}

@@ -54,7 +54,7 @@ def train(
 ) -> Result:
     """Time the epochs after the first, and leave the model in every format."""
     examples = _read(kind, train, share * _TRAINING_SHARE[kind])
-    epochs = 4
+    epochs = 4 if kind == "dgcnn" else 3
     settings: dict[str, Any] = {"context": None} if kind == "dampm" else {}
     task = wenda.train(
         kind, examples, dev=_read(kind, dev)[:30], vectors=vectors, out=out, overwrite=True,
@@ -84,7 +84,7 @@ def _drawn(labels: Sequence[float], config: Any) -> int:
 def infer(model: str, warm_up: str, test: str, singly: bool, repeats: int, share: float) -> Result:
     """From raw text to results: all questions in one call, then one question a call."""
     task = wenda.load(model)
-    others, examples = _read(task.kind, warm_up)[:20], _read(task.kind, test, share)
+    others, examples = _read(task.kind, warm_up)[:10], _read(task.kind, test, share)
     questions, lists = [e.question for e in examples], [e.texts for e in examples]
     texts = list(chain(*lists))
     starts = range(0, min(len(texts), 100 * _TEXTS_A_CALL) - _TEXTS_A_CALL + 1, _TEXTS_A_CALL)

@@ -1,6 +1,7 @@
-"""The peers' side: `peers.py NAME PAIRS.json` runs in their own environment, without wenda."""
+"""The peers' side: `peers.py NAME PAIRS.json REPEATS` runs in their own environment."""
 
 import json
+import statistics
 import sys
 import time
 from pathlib import Path
@@ -41,4 +42,5 @@ def cross_encoder(pairs: Pairs) -> dict[str, Any]:
 
 if __name__ == "__main__":
     by_length = sorted(json.loads(Path(sys.argv[2]).read_bytes()), key=lambda p: sum(map(len, p)))
-    print(json.dumps(globals()[sys.argv[1]](by_length)))
+    passes = [globals()[sys.argv[1]](by_length) for _ in range(int(sys.argv[3]))]
+    print(json.dumps(passes[0] | {"rate": statistics.median(each["rate"] for each in passes)}))

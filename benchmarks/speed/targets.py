@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 from .bench import RUNTIMES, Bench, Result, memory, run
@@ -12,6 +13,7 @@ Rows = Iterator[list[str]]
 
 NAMES = {"dgcnn": "Reader", "dampm": "Ranker"}
 UNITS = {"dgcnn": "passages/s", "dampm": "pairs/s"}
+PEERS = {"dgcnn": ("bert", 40), "dampm": ("cross_encoder", 4)}  # each gets every n-th pair
 # Forward and backward passes, for each real passage token and for each pair.
 TRAINING_FLOP = {"dgcnn": 3 * 1.0e6, "dampm": 3 * 63e6}
 
@@ -32,18 +34,22 @@ def training(bench: Bench, kind: str, work: str, target: str) -> Rows:
     ]
 
 
-def inference(bench: Bench, kind: str, work: str, peer: str, every: int, target: str) -> Rows:
+def _beside(ours: Result, theirs: Result | None, kind: str) -> list[str]:
+    if not theirs:
+        return ["no --peers", ""]
+    return [
+        f"{theirs['name']}: {theirs['rate']:,.1f} {UNITS[kind]}, {memory(theirs)}",
+        f"{ours['rate'] / theirs['rate']:.1f}×",
+    ]
+
+
+def inference(bench: Bench, kind: str, work: str, target: str) -> Rows:
+    peer, every = PEERS[kind]
     theirs = bench.peer(peer, kind, every)
     results = {runtime: bench.inference(kind, "paper", runtime) for runtime in RUNTIMES}
     for runtime, ours in results.items():
-        beside = ["no --peers", ""]
-        if theirs:
-            beside = [
-                f"{theirs['name']}: {theirs['rate']:,.1f} {UNITS[kind]}, {memory(theirs)}",
-                f"{ours['rate'] / theirs['rate']:.1f}×",
-            ]
         rate = f"{ours['rate']:,.0f} {UNITS[kind]}"
-        yield [f"{work}, {runtime}", rate, memory(ours), *beside, target]
+        yield [f"{work}, {runtime}", rate, memory(ours), *_beside(ours, theirs, kind), target]
     ratio = results["Keras"]["rate"] / results["ONNX"]["rate"]
     yield [f"{NAMES[kind]} on Keras", "", "", "on ONNX", f"{ratio:.2f}×", "0.5×"]
 
@@ -112,6 +118,24 @@ def default_presets(bench: Bench) -> Rows:
             yield row(f"{name}, `default`, the test file, {runtime}", passes, "seconds")
 
 
+def other_models(bench: Bench) -> Rows:
+    """Models trained elsewhere, on as much of the test file as the peer gets."""
+    for kind, model in bench.others:
+        peer, every = PEERS[kind]
+        theirs, files = bench.peer(peer, kind, every), {"warm_up": "dev", "test": "test"}
+        paths = {name: bench.file(kind, role) for name, role in files.items()}
+        share = bench.share / every
+        ours = bench.job("infer", model=model, singly=False, repeats=1, share=share, **paths)
+        work = f"{NAMES[kind]}, `{'/'.join(Path(model).parts[-2:])}`"
+        yield [
+            work,
+            f"{ours['rate']:,.0f} {UNITS[kind]}",
+            memory(ours),
+            *_beside(ours, theirs, kind),
+            "",
+        ]
+
+
 ROWS = {
     "reader-training": partial(
         training, kind="dgcnn", work="Reader, `paper`, training on WebQA", target="55%"
@@ -120,8 +144,6 @@ ROWS = {
         inference,
         kind="dgcnn",
         work="Reader, `paper`, answering `ir_200`",
-        peer="bert",
-        every=40,
         target="120×",
     ),
     "features": features,
@@ -135,11 +157,10 @@ ROWS = {
         inference,
         kind="dampm",
         work="Ranker, `paper` without ELMo, ranking WikiQA test",
-        peer="cross_encoder",
-        every=5,
         target="8×",
     ),
     "one-question": one_question,
     "start-up": start_up,
     "defaults": default_presets,
+    "others": other_models,
 }

@@ -18,6 +18,7 @@ from wenda.features.context.pretrained import read_pretrained
 from wenda.features.ragged import Rows
 from wenda.features.tokens import Tokenizer
 from wenda.layers import PairTransformer, WordEnds
+from wenda.training.ranker_recipe import RankerRecipe
 
 EXAMPLES = {
     "dgcnn": wenda.read_examples(wenda.sample_path("reading"), "reading")[:12],
@@ -154,6 +155,16 @@ def test_texts_of_any_length_work(run):
     record = type(EXAMPLES[task.kind][0])
     odd = [record("山 " * 200, ["", "a", "the cat 山" * 500, "🙂\ud800"])]
     assert np.isfinite(outputs(task, odd)).all()
+
+
+def test_the_rankers_batches_are_bounded_by_subwords(run, monkeypatch):
+    if run[0].kind != "dampm":
+        pytest.skip("the reader's are bounded by batch_tokens")
+    texts = [f"the cat {letter}" for letter in "abcdefghij"]
+    example = wenda.RankingExample("cat?", texts, [0] * 9 + [1])
+    monkeypatch.setattr("wenda.training.ranker_recipe._BATCH_SUBWORDS", 45)
+    batches = RankerRecipe(run[0], [example] * 2).batches(np.arange(2), 1, np.random.default_rng(0))
+    assert next(batches)[1].tolist() == [[1, 0, 0, 0]] * 2
 
 
 def test_it_exports_to_onnx(run, tmp_path):
