@@ -5,9 +5,13 @@ from typing import Any
 
 from runs import MINILM, RANKING_SETS, parser, scored_on_test, slug, spread, trained, write_table
 
-SETTINGS: dict[str | None, dict[str, Any]] = {
-    None: {"epochs": 3, "anneal": True},
-    MINILM: {"epochs": 3, "projection_width": 128, "pooling": "final", "word_dropout": 0},
+# What did best on each set's dev data.
+NARROW = {"projection_width": 128, "pooling": "final", "word_dropout": 0}
+SETTINGS: dict[tuple[str, str | None], dict[str, Any]] = {
+    ("WikiQA", None): {"epochs": 3, "anneal": True},
+    ("WikiQA", MINILM): {"epochs": 3} | NARROW,
+    ("TrecQA", None): {"epochs": 4} | NARROW,
+    ("TrecQA", MINILM): {"epochs": 3} | NARROW,
 }
 VARIANTS = {"Word vectors only": None, "With frozen MiniLM": MINILM}
 
@@ -18,7 +22,7 @@ def main() -> None:
     for (name, files), (variant, context) in product(RANKING_SETS.items(), VARIANTS.items()):
         train, dev, test = (arguments.data / file for file in files)
         folders = {s: arguments.out / slug(f"ranker {name} {variant} {s}") for s in arguments.seeds}
-        settings = {"dev": dev, "context": context} | SETTINGS[context]
+        settings = {"dev": dev, "context": context} | SETTINGS[name, context]
         on_dev = [
             trained(folder, "dampm", train, arguments.vectors, seed=seed, **settings)["dev"]
             for seed, folder in folders.items()
