@@ -28,7 +28,7 @@ class RankerRecipe(Recipe):
     def __init__(
         self, task: Ranker, examples: Sequence[RankingExample], teacher: Teacher | None = None
     ) -> None:
-        self.config = task.config
+        self.config, self.teacher = task.config, teacher
         usable = np.array([_teaches_order(example) for example in examples])
         if not usable.any():
             raise InputError("no training question has both a better and a worse candidate")
@@ -154,7 +154,8 @@ class RankerRecipe(Recipe):
         # By text first, so that the draw does not depend on the order in the file.
         pairs = rng.permutation(pairs[np.argsort(self.ranking.candidates[pairs], kind="stable")])
         labels = self.labels[pairs]
-        better = labels > (labels.min() + labels.max()) / 2
+        # A teacher gives even the wrong ones a little.
+        better = labels > ((labels.min() + labels.max()) / 2 if self.teacher else labels.min())
         most = min(self.config.max_positives, self.config.list_size - 1)
         return np.concatenate([pairs[better][:most], pairs[~better]])[: self.config.list_size]
 

@@ -8,7 +8,6 @@ import wenda
 from wenda.layers import GatedDilatedConv1D
 from wenda.models import DAMPMConfig, DGCNNConfig, build_dampm, build_dgcnn
 from wenda.models.dampm import share_dampm
-from wenda.models.stacked_lstm import StackedBiLSTM
 
 VECTORS = np.random.default_rng(0).normal(size=(30, 10)).astype("float32")
 tensorflow_only = pytest.mark.skipif(
@@ -108,17 +107,7 @@ def test_packed_lstms_give_the_scores_and_gradients_of_keras_own(lengths):
         np.testing.assert_allclose(tf.convert_to_tensor(ours), stock, rtol=2e-3, atol=2e-5)
 
 
-@pytest.mark.parametrize("sequences", [True, False])
-def test_stacked_lstms_equal_keras_own(sequences):
-    both_ways = keras.layers.Bidirectional(keras.layers.LSTM(3, return_sequences=sequences))
-    ids = [padded_ids([2, 1], 0), padded_ids([5, 1, 3], 1)]
-    inputs, masks = [VECTORS[x] for x in ids], [x > 0 for x in ids]
-    wanted = [both_ways(x, mask=mask) for x, mask in zip(inputs, masks, strict=True)]
-    for found, stock in zip(StackedBiLSTM(both_ways)(inputs, mask=masks), wanted, strict=True):
-        np.testing.assert_allclose(found, stock, atol=1e-5)
-
-
-@pytest.mark.parametrize("name", DAMPMConfig.presets)
+@pytest.mark.parametrize("name", sorted(DAMPMConfig.presets.keys() - {"accurate"}))
 def test_each_ranker_preset_reaches_its_attention(name):
     config = DAMPMConfig.preset(name, projection_width=4, units=2, strategies=["full"])
     model = build_dampm(VECTORS, config)

@@ -57,7 +57,10 @@ def test_the_fused_adam_takes_keras_own_steps():
         for rows in ([0, 2, 2], [1], [0]):
             with tf.GradientTape() as tape:
                 loss = tf.reduce_sum(tf.gather(table, rows) ** 2)
-            optimiser.apply([tape.gradient(loss, table.value)], [table])
+            gradient = tape.gradient(loss, table.value)
+            # Given slices, Keras's own would square a repeated row's parts before adding them.
+            dense = gradient if kind is FusedAdam else tf.convert_to_tensor(gradient)
+            optimiser.apply([dense], [table])
         ends.append(table.numpy())
     np.testing.assert_allclose(*ends, atol=1e-5)
 
