@@ -22,7 +22,7 @@ def draw(task: str, points: pd.DataFrame) -> None:
                 place = {"xy": (point.speed, point.score)}
             axes.annotate(point.model, xytext=(5, 4), textcoords="offset points", size=9, **place)
         axes.set(title=measure, xscale="log", xlabel=f"{UNITS[task]} a second on two cores")
-        axes.set_xlim(own.speed.min() / 1.5, own.speed.max() * 3)
+        axes.set_xlim(own.speed.min() / 1.5, own.speed.max() * 8)
         axes.margins(y=0.15)
         axes.grid(alpha=0.3)
     figure.savefig(IMAGES / f"tradeoff_{task}.png", dpi=90)
