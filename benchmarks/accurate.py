@@ -53,7 +53,8 @@ def main() -> None:
     options.add_argument("--init", help="a light model that the student starts from")
     options.set_defaults(seeds=[0])
     arguments = options.parse_args()
-    model, kind = ("dgcnn", "reading") if arguments.set == "WebQA" else ("dampm", "ranking")
+    model = "dgcnn" if arguments.set == "WebQA" else "dampm"
+    kind: Any = "reading" if model == "dgcnn" else "ranking"
     train, dev, *tests = (arguments.data / file for file in SETS[arguments.set])
     held_out = [example for test in tests for example in wenda.read_examples(test, kind)]
     # WikiQA's own training file has one of its test questions.

@@ -50,7 +50,11 @@ class PassageInputBlock(GatedDilatedConv1D):
         )
         asked = ops.matmul(question, of_question) + self.bias
         both = ops.matmul(tokens, of_token)
-        both = both + (ops.take(asked, packing[0], axis=0) if packing else asked[:, None])
+        if packing:
+            # Under PyTorch, Keras first runs a model on ones, which may lie past the only question.
+            both = both + ops.take(asked, ops.minimum(packing[0], ops.shape(asked)[0] - 1), axis=0)
+        else:
+            both = both + asked[:, None]
         if self.position_width:
             length = self.max_length if packing else ops.shape(tokens)[1]
             placed = ops.matmul(self._sinusoids(length), of_position)
@@ -61,7 +65,7 @@ class PassageInputBlock(GatedDilatedConv1D):
     def _sinusoids(self, length: Tensor) -> Tensor:
         column = np.arange(self.position_width)
         rates = (10_000.0 ** -(column // 2 * 2 / self.position_width)).astype("float32")
-        angles = ops.cast(ops.arange(length), "float32")[:, None] * rates
+        angles = ops.cast(ops.arange(length), "float32")[:, None] * ops.convert_to_tensor(rates)
         table = ops.where(column % 2 == 0, ops.sin(angles), ops.cos(angles))
         return ops.cast(table, self.compute_dtype)
 

@@ -147,4 +147,4 @@ def test_stock_layers_receive_the_mask(case):
             continue
         values = ops.convert_to_numpy(output)
         means = [row[real].mean(axis=0) for row, real in zip(values, ids[:2] > 0, strict=True)]
-        assert_close(keras.layers.GlobalAveragePooling1D()(output), means)
+        assert_close(ops.convert_to_numpy(keras.layers.GlobalAveragePooling1D()(output)), means)
