@@ -7,8 +7,9 @@ from ..features.vocabulary import UNKNOWN
 
 
 def blank_words(ids: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndarray:
-    """Give random words the zero vector. They stay unmasked, and nothing is rescaled."""
-    return np.where(rng.random(ids.shape) < rate, UNKNOWN, ids).astype(ids.dtype)
+    """Give random words the zero vector. They stay unmasked, padding stays padding, and nothing
+    is rescaled."""
+    return np.where((rng.random(ids.shape) < rate) & (ids > 0), UNKNOWN, ids).astype(ids.dtype)
 
 
 def repeat_and_crop(

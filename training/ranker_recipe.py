@@ -128,8 +128,7 @@ class RankerRecipe(Recipe):
             inputs = self.ranking.batch(pairs, longest=self.config.max_training_tokens)
             if self.config.word_dropout:
                 for name in ("question_ids", "candidate_ids"):
-                    blanked = blank_words(inputs[name], self.config.word_dropout, rng)
-                    inputs[name] = blanked * (inputs[name] > 0)
+                    inputs[name] = blank_words(inputs[name], self.config.word_dropout, rng)
             inputs["slots"] = padded(np.arange(1, len(pairs) + 1, dtype=np.int32), sizes)
             yield inputs, padded(self.labels[pairs], sizes, fill=-1)
 

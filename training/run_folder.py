@@ -58,9 +58,7 @@ class RunFolder:
         identity = config | {"data or vectors": data_digest, "epochs": None}
         if self.resume and self._identity.exists():
             earlier = json.loads(self._identity.read_text(encoding="utf-8"))
-            if changed := [
-                name for name in identity if identity[name] != earlier.get(name, identity[name])
-            ]:
+            if changed := [name for name in identity if identity[name] != earlier.get(name)]:
                 raise InputError(
                     f"cannot resume {self.path}: it was started with other {', '.join(changed)}"
                 )

@@ -64,6 +64,13 @@ FORMS = {
     ],
 }
 
+# Python 3.13 points at the comma, and earlier versions at the bracket after it.
+TRAILING_COMMA = (
+    "line 2, column 3: invalid JSON: Illegal trailing comma"
+    if sys.version_info >= (3, 13)
+    else "line 3, column 1: invalid JSON: .* at ']'"
+)
+
 
 @pytest.fixture
 def saved(tmp_path):
@@ -203,7 +210,7 @@ def test_texts_for_word_vectors(saved):
         ("reading", " \n", "the file is empty"),
         ("reading", [], "there are no questions"),
         ("reading", '[\n{"question":\n', "line 2, .* it ends too soon"),
-        ("reading", "[\n{},\n]", "line [23], column .: invalid JSON: .* at '.*]'"),
+        ("reading", "[\n{},\n]", TRAILING_COMMA),
         ("reading", '{"id": 1, "id": 2}', "the key 'id' occurs twice"),
         pytest.param("reading", "[" * 100_000, "nested too deeply", id="deep"),
         ("reading", ["text"], "record 1: a record must be an object"),
