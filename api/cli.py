@@ -35,7 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    set_backend_defaults()
+    if argv[:1] not in (["train"], ["search"]):  # there, the defaults depend on the settings
+        set_backend_defaults()
     try:
         arguments = _parser(argv[0] if argv else "").parse_args(argv or ["--help"])
         with reporting():

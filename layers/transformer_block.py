@@ -41,11 +41,20 @@ class TransformerBlock(keras.layers.Layer):
             layer.build(input_shape)
         self.narrow.build((*input_shape[:-1], self.inner_width))
 
+    def multiply_in_bfloat16(self) -> None:
+        """For the six large products alone. Weights, sums and any saved copy stay as they are."""
+        for layer in (self.query, self.key, self.value, self.merge, self.widen, self.narrow):
+            layer.dtype_policy = "mixed_bfloat16"
+
     def call(self, inputs: Tensor, bias: Tensor, training: bool = False) -> Tensor:
+        def project(layer: keras.layers.Dense, states: Tensor) -> Tensor:
+            return ops.cast(layer(states), self.compute_dtype)
+
         batch, time, _ = ops.shape(inputs)
         size = self.width // self.heads
+        by_head = (batch, time, self.heads, size)
         query, key, value = (
-            ops.transpose(ops.reshape(layer(inputs), (batch, time, self.heads, size)), axes)
+            ops.transpose(ops.reshape(project(layer, inputs), by_head), axes)
             for layer, axes in (
                 (self.query, (0, 2, 1, 3)),  # (batch, heads, time, size)
                 (self.key, (0, 2, 3, 1)),
@@ -55,8 +64,9 @@ class TransformerBlock(keras.layers.Layer):
         weights = ops.softmax(ops.matmul(query * size**-0.5, key) + bias)
         attended = ops.matmul(self.drop(weights, training=training), value)
         attended = ops.reshape(ops.transpose(attended, (0, 2, 1, 3)), (batch, time, self.width))
-        states = self.first_norm(inputs + self.drop(self.merge(attended), training=training))
-        inner = self.widen(states)
+        merged = self.drop(project(self.merge, attended), training=training)
+        states = self.first_norm(inputs + merged)
+        inner = project(self.widen, states)
         # Written out, since TensorFlow's GELU uses erfc, which ONNX lacks.
         inner = inner * (ops.erf(inner / 2**0.5) + 1) * 0.5
-        return self.second_norm(states + self.drop(self.narrow(inner), training=training))
+        return self.second_norm(states + self.drop(project(self.narrow, inner), training=training))

@@ -1,7 +1,8 @@
 """Opening a saved model of either kind."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -37,8 +38,15 @@ def load_together(
     return tasks
 
 
+def has_transformer(path: str | os.PathLike[str]) -> bool:
+    """Of a Keras model file, told without importing Keras."""
+    file = model_file(path)
+    with _naming(file):
+        return file.suffix in SUFFIXES and bool(read_header(file)["config"].get("transformer"))
+
+
 def _load(path: Path, context: str | os.PathLike[str] | None) -> Any:
-    try:
+    with _naming(path):
         if path.suffix == ".onnx":
             header, network = read_onnx(path)
             task = _without_network(header, context)
@@ -46,6 +54,13 @@ def _load(path: Path, context: str | os.PathLike[str] | None) -> Any:
         else:
             task = _without_network(read_header(path), context)
             task.attach(read_model(path))
+    return task
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except PermissionError:
@@ -53,7 +68,6 @@ def _load(path: Path, context: str | os.PathLike[str] | None) -> Any:
     except (KeyError, TypeError, ValueError, OSError, BadZipFile) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path}: the model is damaged or unsafe to load ({cause})") from error
-    return task
 
 
 def model_file(path: str | os.PathLike[str]) -> Path:

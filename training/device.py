@@ -3,17 +3,24 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 from ..data.errors import log
 
+_ONEDNN = "TF_ENABLE_ONEDNN_OPTS"
 
-def set_backend_defaults() -> None:
-    """Set defaults that take effect when Keras is first imported. The user's own values stay."""
+
+def set_backend_defaults(onednn: bool = False) -> None:
+    """Set defaults that take effect when Keras is first imported. The user's own values stay.
+
+    oneDNN generates code for each new shape, and no two of our batches have the same one. Only a
+    transformer's products are large enough to repay that.
+    """
     if "keras" in sys.modules or "tensorflow" in sys.modules:
         return
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # oneDNN generates code for each new shape, and no two of our batches have the same one.
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    if not onednn:
+        os.environ.setdefault(_ONEDNN, "0")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
@@ -29,6 +36,18 @@ def report_device() -> None:
             f"an NVIDIA driver is installed, but {backend} can use no GPU. Install the extra "
             "'gpu', or 'gpu-pascal' for a GTX 10xx; TF_CPP_MIN_LOG_LEVEL=0 shows the cause"
         )
+
+
+def bfloat16_is_faster() -> bool:
+    """It is with oneDNN on a CPU that has instructions for it, where TensorFlow uses oneDNN
+    unless it is told not to."""
+    import keras
+
+    if keras.backend.backend() != "tensorflow" or _gpus():
+        return False
+    cpu = Path("/proc/cpuinfo")
+    capable = cpu.exists() and b"avx512_bf16" in cpu.read_bytes()
+    return capable and os.environ.get(_ONEDNN, "1").lower() in ("1", "true")
 
 
 def _gpus() -> list[str]:

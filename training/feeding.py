@@ -57,8 +57,9 @@ def feed(
         return inputs, targets, np.full(rows, rows / real, np.float32)  # a mean over real rows
 
     # Shapes grow as batches come. A preview lets them settle before any is compiled.
-    for batch in islice(batches(0), min(steps, _PREVIEWED_BATCHES)):
-        padded(batch)
+    if keras.backend.backend() == "jax":
+        for batch in islice(batches(0), min(steps, _PREVIEWED_BATCHES)):
+            padded(batch)
     return (padded(batch) for batch in batches(first_epoch))
 
 

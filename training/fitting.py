@@ -12,7 +12,7 @@ from ..data.errors import log
 from ..features.context.pretrained import Weights
 from ..tasks.task import in_chunks
 from .console import console, reporting
-from .device import report_device
+from .device import bfloat16_is_faster, report_device
 from .feeding import draw_questions, feed
 from .ranker_recipe import RankerRecipe
 from .reader_recipe import ReaderRecipe
@@ -68,11 +68,14 @@ def fit(job: Job) -> Fitted:
 def _fit(job: Job) -> Fitted:
     task, config = copy.copy(job.task), job.task.config
     recipe = RECIPES[task.kind](task, job.training, job.teacher)
+    if job.teacher:
+        job.teacher.unload()
     dev = [task.prepare(chunk) for chunk in in_chunks(job.dev)]
 
     report_device()
     import keras
 
+    from ..layers import PairTransformer
     from .optimiser import make_optimiser
     from .supervisor import Supervisor
 
@@ -81,6 +84,11 @@ def _fit(job: Job) -> Fitted:
     for layer in learned_layers(task.model):
         if layer.name in job.initial_weights:
             layer.set_weights(job.initial_weights[layer.name])
+    if task.transformer and bfloat16_is_faster():
+        log.info("the transformer multiplies in bfloat16 while it trains")
+        for layer in task.model.layers:
+            for block in layer.blocks if isinstance(layer, PairTransformer) else ():
+                block.multiply_in_bfloat16()
     supervisor = Supervisor(
         config,
         learned_weights(task.model),

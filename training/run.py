@@ -20,7 +20,15 @@ from .corpus import read_corpus
 from .device import set_backend_defaults
 from .fitting import RECIPES, Fitted, Job, fit, learned_weights
 from .run_folder import RunFolder
-from .start import configure, open_encoders, task_type, untrained, warn_of_unused, weights_to_tune
+from .start import (
+    configure,
+    open_encoders,
+    task_type,
+    trains_transformer,
+    untrained,
+    warn_of_unused,
+    weights_to_tune,
+)
 from .teacher import Teacher
 from .vocabulary import VectorSource
 
@@ -79,8 +87,8 @@ def train(
     if unlabelled is not None and teacher is None:
         raise InputError("--unlabelled needs a --teacher to label it")
     options = options or ReadOptions()
-    set_backend_defaults()
     with reporting(verbose), RunFolder(out, resume, overwrite) as folder:
+        set_backend_defaults(onednn=trains_transformer(model, preset, init, settings))
         moved = settings.get("context")
         earlier = None if init is None else load(init, None if moved == "none" else moved)
         config = configure(model, preset, earlier, settings)

@@ -11,7 +11,7 @@ from ..features.context import ContextStore
 from ..features.context.pretrained import Weights, read_pretrained
 from ..features.tokens import Tokenizer, detect_language
 from ..models.config import Config
-from ..tasks.loading import TASKS
+from ..tasks.loading import TASKS, has_transformer
 from .corpus import Corpus
 from .fitting import RECIPES, learned_layers, learned_weights
 from .vocabulary import VectorSource, extend_lexicon, learn_lexicon
@@ -45,6 +45,12 @@ def configure(model: str, preset: str | None, earlier: Any, settings: dict[str, 
     if config.folds > 1 and earlier.members > 1:
         raise InputError("--folds cannot start from a model that is an ensemble already")
     return config
+
+
+def trains_transformer(model: str, preset: str | None, init: Any, settings: dict[str, Any]) -> bool:
+    if init is not None:
+        return has_transformer(init)
+    return bool(configure(model, preset, None, settings).transformer)
 
 
 def warn_of_unused(config: Config, teacher: Any, vectors: VectorSource, earlier: Any) -> None:

@@ -42,6 +42,10 @@ class Teacher:
             advice = "context= to wenda.load, and save the teacher anew"
             raise InputError(f"teacher: {error}".replace(FLAG, advice)) from error.__cause__
 
+    def unload(self) -> None:
+        """Frees the model's memory, until an example comes that the cache lacks."""
+        vars(self).pop("task", None)
+
     def __getstate__(self) -> dict[str, Any]:
         # Another process loads the model only if it meets an example that the cache lacks.
         return {name: value for name, value in vars(self).items() if name != "task"}

@@ -43,11 +43,11 @@ def download_module(url: str) -> Path:
                 partial.rename(folder)
     except Exception as error:
         if not folder.is_dir():  # else another process was quicker
-            raise _unreachable(url, error) from error
+            raise _unreachable(url, error, FLAG) from error
     return folder
 
 
-def download_transformer(name: str, revision: str | None) -> Path:
+def download_transformer(name: str, revision: str | None, flag: str) -> Path:
     """A snapshot in Hugging Face's own cache. The folder's name is its commit."""
     require_extra()
     import huggingface_hub
@@ -75,15 +75,15 @@ def download_transformer(name: str, revision: str | None) -> Path:
     except InputError as error:
         raise InputError(f"encoder hf://{name}: {error}") from None
     except Exception as error:
-        raise _unreachable(f"hf://{name}", error) from error
+        raise _unreachable(f"hf://{name}", error, flag) from error
 
 
 def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0][:200] or type(error).__name__
 
 
-def _unreachable(address: str, error: Exception) -> InputError:
+def _unreachable(address: str, error: Exception, flag: str) -> InputError:
     return InputError(
         f"cannot fetch the encoder {address} ({first_line(error)}); check the name and the "
-        f"network, or download it elsewhere and give its folder as {FLAG}"
+        f"network, or download it elsewhere and give its folder as {flag}"
     )

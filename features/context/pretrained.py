@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ...data.errors import InputError
-from .downloads import FLAG
 from .hf_folder import load_backbone, weight_files
 from .pairs import PairTokenizer
 from .sources import blaming, find, source_name
@@ -21,10 +20,7 @@ def read_pretrained(source: str, blocks: int | None) -> tuple[PairTokenizer, Wei
     """The lowest `blocks` of a transformer, or all, with a cross-encoder's scoring head."""
     if source == "elmo" or source.startswith(("http://", "https://")):
         raise InputError(_ELMO)
-    try:
-        copy = find(source_name(source))
-    except InputError as error:
-        raise InputError(str(error).replace(FLAG, "--transformer")) from error.__cause__
+    copy = find(source_name(source), flag="--transformer")
     with blaming(source):
         if copy.kind is not Transformer:
             raise InputError(_ELMO)
@@ -69,16 +65,23 @@ def _tables(backbone: Any) -> list[np.ndarray]:
 def _scoring_head(backbone: Any, folder: Path) -> Weights:
     from safetensors import safe_open
 
-    head: dict[str, np.ndarray] = {}
+    stored: dict[str, np.ndarray] = {}
     for path in weight_files(folder):
         with safe_open(path, "numpy") as file:
-            names = {"classifier.weight", "classifier.bias"}.intersection(file.keys())
-            head |= {name: file.get_tensor(name).astype(np.float32) for name in names}
-    if len(head) < 2 or len(head["classifier.bias"]) > 1 or not hasattr(backbone, "pooled_dense"):
+            names = [name for name in file.keys() if name.startswith("classifier.")]  # noqa: SIM118
+            stored |= {name: file.get_tensor(name).astype(np.float32) for name in names}
+
+    def dense(name: str) -> list[np.ndarray]:
+        return [stored[f"{name}.weight"].T, stored[f"{name}.bias"]]
+
+    if "classifier.out_proj.bias" in stored:  # XLM-RoBERTa keeps its pooler in the head
+        (kernel, bias), logit = dense("classifier.dense"), dense("classifier.out_proj")
+    elif "classifier.bias" in stored and hasattr(backbone, "pooled_dense"):
+        (kernel, bias), logit = backbone.pooled_dense.get_weights(), dense("classifier")
+    else:
         return {}
-    kernel, bias = backbone.pooled_dense.get_weights()
+    if len(logit[1]) > 1:  # it names classes, and gives no score
+        return {}
     # Our pooler also sees the last subword, which the published one does not.
-    return {
-        "transformer_pooler": [np.concatenate([kernel, np.zeros_like(kernel)]), bias],
-        "transformer_logit": [head["classifier.weight"].T, head["classifier.bias"]],
-    }
+    pooler = [np.concatenate([kernel, np.zeros_like(kernel)]), bias]
+    return {"transformer_pooler": pooler, "transformer_logit": logit}

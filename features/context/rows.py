@@ -16,7 +16,6 @@ class ContextRows:
     """`texts[i]` is float16 `(tokens, layers, width)`, in memory or a view of the mapped cache."""
 
     texts: list[np.ndarray]
-    shape: tuple[int, int]  # layers, width
 
     def references(self) -> np.ndarray:
         """A small stand-in for each token's vectors, which `looked_up` resolves."""

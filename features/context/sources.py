@@ -64,10 +64,10 @@ def is_well_known(source: str) -> bool:
     return bool(_HF_NAME.fullmatch(source)) or not re.search(r"://|^[/\\][/\\?]", source)
 
 
-def find(source: str, revision: str | None = None) -> Copy:
-    """Downloads what is not here yet, and loads nothing."""
+def find(source: str, revision: str | None = None, flag: str = FLAG) -> Copy:
+    """Downloads what is not here yet, and loads nothing. `flag` is how the user named it."""
     if _HF_NAME.fullmatch(source):
-        folder = download_transformer(source.removeprefix("hf://"), revision)
+        folder = download_transformer(source.removeprefix("hf://"), revision, flag)
         revision = folder.name
     elif source == "elmo" or source.startswith(("https://", "http://")):
         folder, revision = download_module(ELMO_URL if source == "elmo" else source), None
@@ -78,7 +78,7 @@ def find(source: str, revision: str | None = None) -> Copy:
     with blaming(source):
         if not folder.is_dir():
             raise InputError(
-                f"no such folder; give {FLAG} a folder, or a name such as hf://ORG/NAME"
+                f"no such folder; give {flag} a folder, or a name such as hf://ORG/NAME"
             )
         if (folder / "saved_model.pb").is_file():
             return Copy(source, revision, folder, Elmo, _fingerprint(Elmo.files(folder)))

@@ -83,7 +83,7 @@ class ContextStore:
                 mapped = cache.mapped()
                 for row, start in starts.items():
                     vectors[row] = mapped[start : start + tokens.lengths[row]]
-        return ContextRows(vectors, self.shape)
+        return ContextRows(vectors)
 
     def _run(self, texts: list[list[str]]) -> list[np.ndarray]:
         with self._lock:

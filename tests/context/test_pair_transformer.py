@@ -1,7 +1,10 @@
 """The transformer that reads question and text together, in both models."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import keras
 import numpy as np
@@ -118,6 +121,54 @@ def test_only_a_whole_cross_encoder_brings_its_head(folder, pretrained):
     assert (tokenizer.sizes["blocks"], list(weights)) == (2, ["transformer"])
 
 
+@pytest.mark.parametrize("scores", [1, 2])
+def test_xlm_roberta_brings_a_head_that_gives_one_score(tmp_path, scores):
+    config = write_bert(tmp_path) / "config.json"
+    config.write_text(config.read_text().replace('"bert"', '"xlm-roberta"'))
+    shapes = {"dense": (WIDTH, WIDTH), "out_proj": (scores, WIDTH)}
+    rng, head = np.random.default_rng(0), {}
+    for name, shape in shapes.items():
+        head[f"classifier.{name}.weight"] = rng.random(shape, "f")
+        head[f"classifier.{name}.bias"] = rng.random(shape[0], "f")
+    save_file(load_file(tmp_path / "model.safetensors") | head, tmp_path / "model.safetensors")
+    weights = read_pretrained(str(tmp_path), None)[1]
+    assert ("transformer_logit" in weights) == (scores == 1)
+    if scores == 1:
+        assert np.array_equal(
+            weights["transformer_pooler"][0][:WIDTH].T, head["classifier.dense.weight"]
+        )
+        assert np.array_equal(weights["transformer_logit"][0].T, head["classifier.out_proj.weight"])
+
+
+def test_bfloat16_products_change_the_states_only_a_little(pretrained):
+    tokenizer, weights = pretrained
+    layer = PairTransformer(**tokenizer.sizes)
+    layer.build(None)
+    layer.set_weights(weights["transformer"])
+    pairs = tokenizer.join(rows(tokenizer, ["cat?"]), rows(tokenizer, ["the cat sat"]), True)
+    exact = np.array(layer(pairs.subwords))
+    for block in layer.blocks:
+        block.multiply_in_bfloat16()
+    assert 1e-5 < abs(np.array(layer(pairs.subwords)) - exact).max() < 0.05
+
+
+def test_training_in_bfloat16_saves_and_returns_float32(train_small, folder, tmp_path, monkeypatch):
+    def policies(model):
+        blocks = model.get_layer("transformer").blocks
+        return {block.widen.dtype_policy.name for block in blocks}
+
+    class Look(keras.callbacks.Callback):
+        def on_epoch_end(self, epoch, logs=None):
+            seen.extend(map(policies, [self.model, wenda.load(tmp_path).model]))
+
+    monkeypatch.setattr("wenda.training.fitting.bfloat16_is_faster", lambda: True)
+    seen, settings = [], {"transformer": str(folder), "transformer_layers": 1, "epochs": 1}
+    trained, _ = train_small(
+        "dgcnn", EXAMPLES["dgcnn"], out=tmp_path, callbacks=[Look()], **settings
+    )
+    assert [*seen, policies(trained.model)] == [{"mixed_bfloat16"}, {"float32"}, {"float32"}]
+
+
 @pytest.fixture(scope="module", params=EXAMPLES)
 def run(request, train_small, folder, tmp_path_factory):
     """A model whose transformer's files are gone."""
@@ -126,6 +177,34 @@ def run(request, train_small, folder, tmp_path_factory):
     trained = train_small(request.param, EXAMPLES[request.param], preset="accurate", **settings)
     shutil.rmtree(copy)
     return trained
+
+
+@pytest.mark.parametrize(
+    ("flags", "wanted"),
+    [(["--preset", "accurate"], "unset"), (["--init"], "unset"), ([], "0")],
+    ids=["preset", "init", "light"],
+)
+def test_only_a_transformer_keeps_onednn_on(run, flags, wanted, tmp_path):
+    """The run stops at its missing data, by when the choice is made."""
+    script = (
+        "import os, sys; from wenda.cli import main; main(sys.argv[1:]); "
+        "print(os.environ.get('TF_ENABLE_ONEDNN_OPTS', 'unset'))"
+    )
+    flags = [*flags, run[1]] if flags == ["--init"] else flags
+    command = [
+        "train",
+        run[0].kind,
+        "--train",
+        tmp_path / "none",
+        "--out",
+        tmp_path / "run",
+        *flags,
+    ]
+    plain = {name: x for name, x in os.environ.items() if name != "TF_ENABLE_ONEDNN_OPTS"}
+    done = subprocess.run(
+        [sys.executable, "-c", script, *command], env=plain, capture_output=True, text=True
+    )
+    assert done.stdout.strip() == wanted, done.stderr
 
 
 def outputs(task, examples):

@@ -106,7 +106,7 @@ class HashedContext:
             return np.random.default_rng(list(word.encode())).normal(size=self.shape)
 
         rows = [np.reshape(list(map(vector, words)), (-1, *self.shape)) for words in tokens.lists()]
-        return ContextRows([row.astype(np.float16) for row in rows], self.shape)
+        return ContextRows([row.astype(np.float16) for row in rows])
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def paper_ensemble(reader):
 def contextual_ensemble(ranker):
     def encode(texts, tokens, keep):
         rows = [np.random.default_rng(n).normal(size=(n, 3, 4)) for n in tokens.lengths]
-        return ContextRows([row.astype(np.float16) for row in rows], (3, 4))
+        return ContextRows([row.astype(np.float16) for row in rows])
 
     settings = {"units": 4, "projection_width": 8, "word_vectors": False, "strategies": ["full"]}
     config = ranker.config.preset("wikiqa-k-max", k_question=2, k_answer=4, **settings)
