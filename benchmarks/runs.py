@@ -11,7 +11,6 @@ from typing import Any
 import wenda
 from wenda.data.atomic import write_text
 from wenda.features.vector_files import read_vectors
-from wenda.training.device import set_backend_defaults
 
 DOCS = Path(__file__).parents[1] / "docs"
 RANKING_SETS = {
@@ -24,7 +23,6 @@ _vectors = cache(read_vectors)
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
-    set_backend_defaults()
     shared = argparse.ArgumentParser(description=description)
     shared.add_argument("data", type=Path, help="the data folder of docs/results.md")
     shared.add_argument("vectors", help="a word vector file")

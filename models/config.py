@@ -14,7 +14,7 @@ def setting(default: Any, description: str, **bounds: Any) -> Any:
     return Field(default, description=description, **bounds)
 
 
-CHINESE_BERT = "hf://google-bert/bert-base-chinese"
+MULTILINGUAL_MINILM = "hf://cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 FINE_TUNING = {"transformer": "auto", "word_vectors": False, "anneal": True, "average_steps": 0}
 
 

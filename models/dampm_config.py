@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
-from .config import CHINESE_BERT, FINE_TUNING, Config, setting
+from .config import FINE_TUNING, MULTILINGUAL_MINILM, Config, setting
 
 Strategy = Literal["full", "attentive", "max_attentive"]
 
@@ -23,7 +23,7 @@ class DAMPMConfig(Config):
         "paper": PAPER,
         "accurate": FINE_TUNING
         | PLAIN_SUMMARY
-        | {"epochs": 2, "projection_width": 128, "transformer_layers": 6, "transformer_rate": 3e-5},
+        | {"epochs": 2, "projection_width": 128, "transformer_rate": 3e-5},
         "wikiqa-k-max": PAPER | {"clip": "k_max", "k_question": 5, "k_answer": 10},
         "wikiqa-k-threshold": PAPER,
         "trecqa-k-max": PAPER | TRECQA_LISTS | {"clip": "k_max", "k_question": 3, "k_answer": 16},
@@ -31,7 +31,7 @@ class DAMPMConfig(Config):
     }
     transformers: ClassVar[Mapping[str, str]] = {
         "en": "hf://cross-encoder/ms-marco-MiniLM-L6-v2",
-        "zh": CHINESE_BERT,
+        "zh": MULTILINGUAL_MINILM,
     }
 
     overlap: bool = setting(True, "tell each word whether the other sentence has it")

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import PositiveInt
 
-from .config import CHINESE_BERT, FINE_TUNING, Config, setting
+from .config import FINE_TUNING, MULTILINGUAL_MINILM, Config, setting
 
 FeatureGroup = Literal["exact", "shared", "soft", "characters"]
 SpanScore = Literal["product", "sum", "root"]
@@ -45,7 +45,6 @@ class DGCNNConfig(Config):
         "accurate": FINE_TUNING
         | {
             "epochs": 2,
-            "transformer_layers": 6,
             "transformer_rate": 1e-4,
             "word_dropout": 0.0,
             "crop_rate": 0.0,
@@ -54,7 +53,7 @@ class DGCNNConfig(Config):
     }
     transformers: ClassVar[Mapping[str, str]] = {
         "en": "hf://distilbert/distilbert-base-cased-distilled-squad",
-        "zh": CHINESE_BERT,
+        "zh": MULTILINGUAL_MINILM,
     }
 
     width: int = setting(128, "width of every convolution", ge=1, le=4096)

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     import keras
 
 _BATCHES_SORTED_TOGETHER = 16
-_BATCH_SUBWORDS = 4096  # keeps six layers of BERT within a 6 GB card
+# This many subwords keep this many of BERT's blocks within a 6 GB card.
+_BATCH_SUBWORDS, _BLOCKS = 4096, 6
 
 
 class RankerRecipe(Recipe):
@@ -39,6 +40,8 @@ class RankerRecipe(Recipe):
         lengths = self.ranking.texts.lengths[self.ranking.candidates]
         self.lengths = lengths.clip(max=self.config.max_training_tokens)
         self.subwords = self._subwords_of_pairs() if task.transformer else None
+        blocks = task.transformer.sizes["blocks"] if task.transformer else 0
+        self.most_subwords = _BATCH_SUBWORDS * _BLOCKS // max(_BLOCKS, blocks)
         log.info(
             f"training on {usable.sum():,} questions; {np.count_nonzero(~usable):,} have no better "
             f"and worse candidate, and {np.count_nonzero(lengths > self.lengths):,} candidates "
@@ -142,7 +145,7 @@ class RankerRecipe(Recipe):
     def _within_memory(self, lists: list[np.ndarray]) -> list[np.ndarray]:
         """Under a transformer, lists of long candidates lose their last ones, which are wrong."""
         while self.subwords is not None and max(map(len, lists)) > 2:
-            if self.subwords[np.concatenate(lists)].sum() <= _BATCH_SUBWORDS:
+            if self.subwords[np.concatenate(lists)].sum() <= self.most_subwords:
                 break
             longest = max(map(len, lists))
             lists = [pairs[: longest - 1] for pairs in lists]

@@ -9,6 +9,7 @@ import onnx
 import tensorflow as tf
 import tf2onnx
 
+from ...layers import PairTransformer
 from ...layers.common import Shape, Tensor
 from ...models.wiring import WORD_VECTORS
 from ..model_file import without_messages
@@ -18,15 +19,28 @@ OPSET = 18
 _LSTM_MARKER = "PyFuncStateless"  # a TensorFlow op of any inputs and outputs, which we never use
 
 
-def to_onnx(model: keras.Model) -> onnx.ModelProto:
-    """The graph, with the word vectors as one more input: conversion would copy them many times."""
+def large_weights(model: keras.Model) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The tables of words and subwords, and the transformer's kernels, by names for the graph."""
+    tables, kernels = {}, {}
+    for layer in model.layers:
+        if layer.name == WORD_VECTORS:
+            tables[WORD_VECTORS] = layer.embeddings
+        elif isinstance(layer, PairTransformer):
+            tables[f"{layer.name}_subwords"] = layer.subwords
+            own = (weight for block in layer.blocks for weight in block.weights if weight.ndim == 2)
+            kernels |= {f"{layer.name}_kernel{number}": x for number, x in enumerate(own)}
+    return tables, kernels
+
+
+def to_onnx(model: keras.Model, left_out: dict[str, Any]) -> onnx.ModelProto:
+    """The graph, with some weights as further inputs: conversion would copy them many times."""
     look_up = _LookUp(name=WORD_VECTORS)
     specs = tensor_specs(model.input)
+    specs |= {name: tf.TensorSpec(weight.shape, name=name) for name, weight in left_out.items()}
 
     def stand_in(layer: keras.Layer) -> keras.Layer:
         if layer.name == WORD_VECTORS:
             look_up.width = layer.output_dim
-            specs[WORD_VECTORS] = tf.TensorSpec(layer.embeddings.shape, name=WORD_VECTORS)
             return look_up
         if isinstance(layer, keras.layers.Bidirectional):
             return _NativeLSTM(layer, name=layer.name)
@@ -37,7 +51,8 @@ def to_onnx(model: keras.Model) -> onnx.ModelProto:
     @tf.function(autograph=False)
     def run(inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         look_up.table = inputs.get(WORD_VECTORS)
-        return twin({name: inputs[name] for name in model.input}, training=False)
+        with keras.StatelessScope([(weight, inputs[name]) for name, weight in left_out.items()]):
+            return twin({name: inputs[name] for name in model.input}, training=False)
 
     # Otherwise tf2onnx copies the whole graph before each pass, which is most of its time.
     os.environ.setdefault("TF2ONNX_CATCH_ERRORS", "FALSE")

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 
 import keras
 import numpy as np
+import onnx
 import pytest
 from encoder_stand_ins import PIECES, POSITIONS, WIDTH, bert_in_numpy, write_bert, write_elmo
 from hypothesis import given
@@ -244,6 +246,8 @@ def test_the_rankers_batches_are_bounded_by_subwords(run, monkeypatch):
     monkeypatch.setattr("wenda.training.ranker_recipe._BATCH_SUBWORDS", 45)
     batches = RankerRecipe(run[0], [example] * 2).batches(np.arange(2), 1, np.random.default_rng(0))
     assert next(batches)[1].tolist() == [[1, 0, 0, 0]] * 2
+    monkeypatch.setitem(run[0].transformer.sizes, "blocks", 8)
+    assert RankerRecipe(run[0], [example]).most_subwords == 33
 
 
 def test_it_exports_to_onnx(run, tmp_path):
@@ -251,6 +255,24 @@ def test_it_exports_to_onnx(run, tmp_path):
     wenda.export(task, tmp_path / "model.onnx")
     exported = wenda.load(tmp_path / "model.onnx")
     assert_allclose(outputs(exported, examples), outputs(task, examples), atol=1e-4)
+
+
+def test_int8_reaches_the_transformers_kernels(run, tmp_path):
+    task, examples = run[0], EXAMPLES[run[0].kind]
+    wenda.export(task, tmp_path / "model.onnx", int8=True)
+    stored = [tensor.name for tensor in onnx.load(tmp_path / "model.onnx").graph.initializer]
+    assert sum(bool(re.fullmatch(r"transformer_kernel\d_quantized", x)) for x in stored) == 6
+    found = outputs(wenda.load(tmp_path / "model.onnx"), examples)
+    assert np.corrcoef(found, outputs(task, examples))[0, 1] > 0.95
+
+
+def test_it_exports_as_a_saved_model(run, tmp_path):
+    task, example = run[0], EXAMPLES[run[0].kind][0]
+    wenda.export(task, tmp_path / "saved")
+    inputs = task.inputs(example.question, example.texts)
+    found = keras.layers.TFSMLayer(tmp_path / "saved")(inputs)
+    for name, wanted in task.model.predict_on_batch(inputs).items():
+        assert_allclose(found[name], wanted, atol=1e-5)
 
 
 def test_init_goes_on_from_the_stored_transformer_and_rate_0_freezes_it(run, train_small):
