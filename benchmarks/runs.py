@@ -10,6 +10,7 @@ from typing import Any
 
 import wenda
 from wenda.data.atomic import write_text
+from wenda.data.splits import question_key
 from wenda.features.vector_files import read_vectors
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -43,6 +44,19 @@ def trained(
         loaded = _vectors(vectors) if vectors else None
         wenda.train(model, train, out=folder, vectors=loaded, resume=True, **keywords)
     return json.loads((folder / "metrics.json").read_bytes())
+
+
+def int8_export(folder: Path) -> Path:
+    """The run's model in the form that judges fastest as a teacher."""
+    path = folder / "int8.onnx"
+    if not path.exists():
+        wenda.export(wenda.load(folder), path, int8=True)
+    return path
+
+
+def unseen(examples: Iterable[Any], tests: Iterable[Any]) -> list[Any]:
+    taken = set(map(question_key, tests))
+    return [example for example in examples if question_key(example) not in taken]
 
 
 def remembered(path: Path, measure: Callable[[], Any]) -> Any:
