@@ -1,6 +1,6 @@
 """The reader's preset `accurate`, and a light model distilled from it. Prints the test scores.
 
-Each learns from all Chinese sets, then from WebQA alone. A student's stage has the teacher's stage.
+The teacher learns from all Chinese sets, then from WebQA alone.
 """
 
 import random
@@ -22,8 +22,7 @@ TEACHER_WEBQA: dict[str, Any] = {
     "transformer_rate": 5e-5,
     "learning_rates": (3e-4,),
 }
-STUDENT_ALL: dict[str, Any] = {"epochs": 5, "anneal": True, "mined_passages": 0}
-STUDENT_WEBQA: dict[str, Any] = {"epochs": 3, "learning_rates": (3e-4,), "mined_passages": 8}
+STUDENT: dict[str, Any] = {"epochs": 3, "learning_rates": (3e-4,), "anneal": True, "temperature": 1}
 
 
 def chinese_searches(data: Path) -> list[wenda.ReadingExample]:
@@ -47,27 +46,21 @@ def main() -> None:
     webqa = arguments.data / "webqa/train.json"
     dev, *tests = (arguments.data / file for file in HELD_OUT)
     held_out = [example for test in tests for example in wenda.read_examples(test, "reading")]
-    everything = [webqa, arguments.more]
 
     def stage(name: str, train: Any, **keywords: Any) -> Path:
         vectors = arguments.vectors if "teacher" in keywords else None
         trained(arguments.out / name, "dgcnn", train, vectors, dev=dev, **keywords)
         return arguments.out / name
 
-    general = stage("accurate-all", everything, preset="accurate", **TEACHER_ALL)
-    pupil = stage(
-        "distilled-all",
-        everything,
-        init=arguments.light,
-        teacher=int8_export(general),
-        unlabelled=unseen(chinese_searches(arguments.data), held_out),
-        **STUDENT_ALL,
-    )
-    if arguments.only:
-        return
+    general = stage("accurate-all", [webqa, arguments.more], preset="accurate", **TEACHER_ALL)
     teacher = stage("accurate-webqa", webqa, init=general, **TEACHER_WEBQA)
     student = stage(
-        "distilled-webqa", webqa, init=pupil, teacher=int8_export(teacher), **STUDENT_WEBQA
+        "distilled-webqa",
+        webqa,
+        init=arguments.light,
+        teacher=int8_export(teacher),
+        unlabelled=unseen(chinese_searches(arguments.data), held_out),
+        **STUDENT,
     )
     for folder in (teacher, student):
         for test in tests:

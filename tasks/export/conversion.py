@@ -21,7 +21,8 @@ _LSTM_MARKER = "PyFuncStateless"  # a TensorFlow op of any inputs and outputs, w
 
 def large_weights(model: keras.Model) -> tuple[dict[str, Any], dict[str, Any]]:
     """The tables of words and subwords, and the transformer's kernels, by names for the graph."""
-    tables, kernels = {}, {}
+    tables: dict[str, Any] = {}
+    kernels: dict[str, Any] = {}
     for layer in model.layers:
         if layer.name == WORD_VECTORS:
             tables[WORD_VECTORS] = layer.embeddings
